@@ -1,0 +1,23 @@
+"""Evolved, decentralised robot control: multi-agent tasks and interchangeable controllers.
+
+Importing this registers the Gymnasium ids. Everything else is loaded on first use.
+"""
+
+import gymnasium
+import lazy_loader
+
+__version__ = "0.1.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)  # see __init__.pyi
+
+ENV_IDS = {"pendulums": "evolvarium/CoupledPendulums-v0"}
+
+for _task, _id in ENV_IDS.items():
+    gymnasium.register(
+        _id,
+        entry_point="evolvarium.envs.gym_face:TaskEnv",
+        vector_entry_point="evolvarium.envs.vector_face:vector_env",
+        kwargs={"task": _task},
+        # The environment checks order and actions itself, and each wrapper costs a third of a step.
+        order_enforce=False,
+        disable_env_checker=True,
+    )

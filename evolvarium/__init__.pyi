@@ -1,0 +1,26 @@
+from .core.body import Actuator as Actuator
+from .core.body import Body as Body
+from .core.body import Sensor as Sensor
+from .core.body import Side as Side
+from .core.encoding import Encoding as Encoding
+from .core.errors import InputError as InputError
+from .core.policy import Gauge as Gauge
+from .core.policy import Policy as Policy
+from .core.search import Search as Search
+from .core.task import Task as Task
+from .core.world import PythonWorld as PythonWorld
+from .envs.pettingzoo_face import parallel_env as parallel_env
+from .harness.champion import TrainedPolicy as TrainedPolicy
+from .harness.champion import load as load
+from .harness.champion import save as save
+from .harness.evaluation import evaluate as evaluate
+from .harness.methods.base import Method as Method
+from .harness.methods.evolutionary import EncodedMethod as EncodedMethod
+from .harness.playback import record as record
+from .harness.playback import watch as watch
+from .harness.run import Run as Run
+from .harness.scores import Scores as Scores
+from .harness.training import train as train
+
+__version__: str
+ENV_IDS: dict[str, str]

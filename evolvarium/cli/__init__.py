@@ -1,0 +1,35 @@
+"""Thin commands over the library. Each imports what it needs, so that --help answers at once."""
+
+import sys
+import warnings
+
+import typer
+
+from evolvarium.cli import listing, replay, training
+from evolvarium.cli.terminal import announce_compiling, complain
+from evolvarium.core.errors import InputError
+
+app = typer.Typer(
+    help="Evolve, compare and watch decentralised robot controllers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(training.train)
+app.command()(replay.evaluate)
+app.command()(replay.watch)
+app.command("list")(listing.list_all)
+
+
+def main() -> None:
+    announce_compiling()
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    try:
+        app(prog_name="evolvarium")
+    except InputError as error:
+        complain(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        place = f": {error.filename}" if error.filename else ""
+        complain(f"Error: {error.strerror or error}{place}")
+        sys.exit(1)

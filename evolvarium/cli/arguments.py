@@ -1,0 +1,38 @@
+"""Arguments that several commands take."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from evolvarium.core.errors import InputError
+
+PolicySource = Annotated[
+    str, typer.Argument(metavar="POLICY", help="A policy file, a run folder, or zoo:NAME.")
+]
+Agents = Annotated[int | None, typer.Option("--agents", help="The number of agents.")]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Workers = Annotated[int | None, typer.Option(help="Cores to use.", show_default="all")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="An option; `evolvarium list NAME` shows them."),
+]
+
+
+def options_from(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
+    """Join --set assignments with the flags that were given."""
+    options = {key: value for key, value in flags.items() if value is not None}
+    for assignment in assignments or ():
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
+            raise InputError(f"--set takes KEY=VALUE, not '{assignment}'.")
+        key = key.replace("-", "_")
+        if key in ("seed", "workers", "out", "speed", "seconds", "held_out"):
+            raise InputError(f"Give {key} as --{key.replace('_', '-')}, not with --set.")
+        if key in options:
+            raise InputError(f"{key} is given twice.")
+        try:
+            options[key] = json.loads(text)
+        except ValueError:
+            options[key] = text
+    return options

@@ -1,0 +1,42 @@
+"""The `list` command."""
+
+import inspect
+import typing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from evolvarium.core.options import Options
+
+
+def list_all(
+    name: Annotated[str | None, typer.Argument(help="A task or method, to see its options.")] = None,
+) -> None:
+    """List the tasks, methods and trained policies, or one's options."""
+    from evolvarium.core.errors import InputError, unknown
+    from evolvarium.envs.catalogue import TASKS
+    from evolvarium.harness.champion import zoo_names
+    from evolvarium.harness.methods.catalogue import METHODS
+
+    if name is None:
+        for title, registry in (("Tasks", TASKS), ("Methods", METHODS)):
+            print(title)
+            for each in registry.names():
+                print(f"  {each:<16} {_summary(registry[each])}")
+        print("Trained policies", *zoo_names(), sep="\n  ")
+    elif name in TASKS or name in METHODS:
+        _print_options(TASKS[name] if name in TASKS else METHODS[name])
+    else:
+        raise InputError(unknown("task or method", name, TASKS.names() + METHODS.names()))
+
+
+def _summary(part: type) -> str:
+    return inspect.cleandoc(part.__doc__ or "").partition("\n")[0]
+
+
+def _print_options(part: "type[Options]") -> None:
+    print(_summary(part))
+    for key, field in part.model_fields.items():
+        choices = [choice for choice in typing.get_args(field.annotation) if isinstance(choice, str)]
+        print(f"  {key:<28} {field.default!s:<14} {' | '.join(choices)}".rstrip())

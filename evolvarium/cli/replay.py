@@ -1,0 +1,69 @@
+"""The `evaluate` and `watch` commands."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evolvarium.cli.arguments import Agents, Assignments, PolicySource, Seed, Workers, options_from
+from evolvarium.cli.terminal import console
+
+
+def evaluate(
+    policy: PolicySource,
+    agents: Agents = None,
+    seed: Seed = 0,
+    assignments: Assignments = None,
+    workers: Workers = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score a policy on its task, and on held-out episodes."""
+    from evolvarium.harness import evaluation
+    from evolvarium.harness.champion import load
+
+    loaded = load(policy)
+    task = loaded.settings.task.but(**options_from(assignments, n_agents=agents))
+    scores = evaluation.evaluate(loaded, task, seed=seed, workers=workers)
+    held_out = evaluation.evaluate(loaded, task, workers=workers, held_out=True)
+    result = {
+        "method": loaded.settings.method.name,
+        "task": task.name,
+        "n_agents": task.n_agents,
+        "fitness": float(scores.fitness[0]),
+        "steps": int(scores.steps[0]),
+        **scores.metrics_of(0),
+        "engine": scores.engine,
+        "held_out": float(held_out.fitness[0]),
+        "held_out_engine": held_out.engine,
+    }
+    if as_json:
+        print(json.dumps(result))
+        return
+    for key, value in result.items():
+        print(f"{key:<22} {value:.3f}" if isinstance(value, float) else f"{key:<22} {value}")
+
+
+def watch(
+    policy: PolicySource,
+    agents: Agents = None,
+    seed: Seed = 0,
+    assignments: Assignments = None,
+    speed: Annotated[float | None, typer.Option(help="1 is real time.")] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE.gif", help="Save a GIF, and open no window.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="The longest that the GIF plays.")] = 12,
+) -> None:
+    """Play a policy in a window, with its live state."""
+    from evolvarium.harness import playback
+    from evolvarium.harness.champion import load
+
+    loaded, options = load(policy), options_from(assignments, n_agents=agents)
+    task = loaded.settings.task.on_reference_engine().but(**options)
+    if record is None:
+        print(f"fitness {playback.watch(loaded, task, seed=seed, speed=speed):.3f}")
+        return
+    with console.status("Recording"):
+        playback.record(loaded, record, task, seed=seed, speed=speed, seconds=seconds)
+    print(f"Saved {record}")

@@ -1,0 +1,70 @@
+"""The `train` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evolvarium.cli.arguments import Agents, Assignments, Seed, Workers, options_from
+from evolvarium.cli.terminal import console, progress_bar, quoted, resumable
+
+if TYPE_CHECKING:
+    from evolvarium.harness.run import Training
+
+
+def count(description: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="N", help=description)
+    return option
+
+
+def train(
+    method: Annotated[str, typer.Argument(help="For example ahhs. See `evolvarium list`.")],
+    task: Annotated[str, typer.Argument(help="For example pendulums, or a Gymnasium id.")],
+    out: Annotated[Path, typer.Option(help="The run's folder. The same command resumes it.")],
+    agents: Agents = None,
+    seed: Seed = 0,
+    generations: Annotated[str | None, count("A budget in generations.")] = None,
+    evaluations: Annotated[str | None, count("A budget in evaluations.")] = None,
+    steps: Annotated[str | None, count("A budget in world steps, such as 1e6.")] = None,
+    population: Annotated[str | None, count("Genomes per generation.")] = None,
+    assignments: Assignments = None,
+    workers: Workers = None,
+) -> None:
+    """Train a policy, and save it with its learning curve."""
+    from evolvarium.harness.champion import CHAMPION_FILE
+    from evolvarium.harness.files import write_atomically
+    from evolvarium.harness.rollout import worker_count
+    from evolvarium.harness.run_folder import CURVE_FILE, RunFolder
+    from evolvarium.harness.settings import Settings
+    from evolvarium.harness.training import train_with
+
+    budget = {"generations": generations, "evaluations": evaluations, "steps": steps}
+    options = options_from(assignments, n_agents=agents, population=population, **budget)
+    settings = Settings.resolve(method, task, seed, **options)
+    workers, out = worker_count(workers), out.expanduser()
+    folder = RunFolder(out)
+    folder.check_free_for(settings)
+    if folder.is_finished:
+        console.print("This run is already finished.")
+        run = folder.load_run()
+    else:
+        with resumable(), progress_bar() as bar:
+            row = bar.add_task(f"{settings.method.name} on {settings.task.name}", total=1, status="")
+
+            def show(training: "Training") -> None:
+                status = f"generation {len(training.history)}, best {training.best_score:.3f}"
+                bar.update(row, completed=training.progress, status=status)
+
+            run = train_with(settings, workers, out, show)
+
+    print(f"fitness {run.fitness:.3f}, held-out {run.held_out:.3f} ({run.engine} engine)")
+    if run.metrics:
+        print(", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in run.metrics.items()))
+    print(f"{run.evaluations:,} evaluations and {run.steps:,} steps in {run.seconds:.1f} s")
+    if not (out / CURVE_FILE).exists():
+        from evolvarium.analysis.learning_curve import learning_curve
+        from evolvarium.analysis.style import rendered
+
+        write_atomically(out / CURVE_FILE, rendered(learning_curve(run), "png"))
+    print(f"Saved {out / CHAMPION_FILE} and {out / CURVE_FILE}")
+    print(f"See it with: evolvarium watch {quoted(out)}")

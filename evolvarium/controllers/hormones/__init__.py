@@ -1,0 +1,1 @@
+"""Artificial Homeostatic Hormone Systems (Hamann, Schmickl and Crailsheim, 2011)."""

@@ -1,0 +1,113 @@
+"""The AHHS genome (section 2.2): a row of hormone genes, then rule genes."""
+
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from evolvarium.controllers.hormones import rules as genes
+from evolvarium.controllers.hormones.direct_sum import DirectSum
+from evolvarium.controllers.hormones.rules import RULE_GENES, sum_into_tables
+from evolvarium.controllers.hormones.system import HORMONE_GENES, HormoneSystem, wiring
+from evolvarium.controllers.hormones.tables import HormoneTables
+from evolvarium.core.body import Body
+from evolvarium.core.encoding import Encoding, Json, checked_numbers
+from evolvarium.core.lanes import Array
+from evolvarium.core.options import Options, Share, Whole
+from evolvarium.core.policy import PolicyBatch
+
+
+class HormoneOptions(Options):
+    hormones: Whole = Field(1, ge=1, le=32)
+    max_production: Share = 1.0
+    max_decay: Share = 1.0
+    max_diffusion: Share = 1.0
+
+    @property
+    def hormone_limits(self) -> Array:
+        """The upper bounds of a genome's first genes; their lower bounds are 0."""
+        return np.tile([self.max_production, self.max_decay, self.max_diffusion], self.hormones)
+
+
+class RuleOptions(HormoneOptions):
+    rules: Whole = Field(30, ge=1, le=2000)
+    max_dose: float = Field(1.0, gt=0, le=1000)
+    sensor_scale: float = Field(1.0, gt=0, le=1000)
+    actuator_scale: float = Field(0.25, gt=0, le=1000)
+    mutation_rate: Share = 0.4
+    mutation_step: Share = 0.6
+    phenotype: Literal["tables", "rules"] = "tables"
+
+
+class RuleEncoding(Encoding):
+    def __init__(self, body: Body, options: RuleOptions) -> None:
+        super().__init__(body)
+        self.options = options
+        low, high = np.zeros(len(RULE_GENES)), np.ones(len(RULE_GENES))
+        doses = [genes.DEPENDENT_DOSE, genes.FIXED_DOSE]
+        low[doses], high[doses] = -options.max_dose, options.max_dose
+        high[genes.SENSOR], high[genes.ACTUATOR] = len(body.sensors) - 1, len(body.actuators) - 1
+        high[[genes.TARGET, genes.SOURCE]] = options.hormones - 1
+        self._first_rule = options.hormones * len(HORMONE_GENES)
+        self._low = np.concatenate([np.zeros(self._first_rule), np.tile(low, options.rules)])
+        self._high = np.concatenate([options.hormone_limits, np.tile(high, options.rules)])
+        # A unit is a hormone or a rule.
+        self._unit_sizes = np.repeat(
+            [len(HORMONE_GENES), len(RULE_GENES)], [options.hormones, options.rules]
+        )
+        self._unit_starts = np.cumsum(self._unit_sizes) - self._unit_sizes
+
+    def random(self, count: int, rng: np.random.Generator) -> Array:
+        return self._low + (self._high - self._low) * rng.random((count, len(self._low)))
+
+    def mutate(self, genomes: Array, rng: np.random.Generator) -> Array:
+        """In some of the hormones and rules, move one gene."""
+        chosen = rng.random((len(genomes), len(self._unit_sizes))) < self.options.mutation_rate
+        genome, unit = np.nonzero(chosen)
+        which, how_far = rng.random((2, len(unit)))
+        gene = self._unit_starts[unit] + (which * self._unit_sizes[unit]).astype(np.intp)
+        low, high = self._low[gene], self._high[gene]
+        moved = genomes[genome, gene] + (2 * how_far - 1) * self.options.mutation_step * (high - low)
+        mutants = genomes.copy()
+        mutants[genome, gene] = np.minimum(np.maximum(moved, low), high)
+        return mutants
+
+    def recombine(self, mothers: Array, fathers: Array, rng: np.random.Generator) -> Array:
+        """One cut between two rules. The hormones come with the first rules, from the mother."""
+        kept_rules = rng.integers(1, max(self.options.rules, 2), (len(mothers), 1))
+        cut = self._first_rule + kept_rules * len(RULE_GENES)
+        return np.where(np.arange(mothers.shape[1]) < cut, mothers, fathers)
+
+    def decode(self, genomes: Array) -> PolicyBatch:
+        hormones, rules = self._chromosomes(genomes)
+        scales = self.options.sensor_scale, self.options.actuator_scale
+        system: HormoneSystem
+        if self.options.phenotype == "tables":
+            system = HormoneTables(self.body, self.options.hormones)
+            parameters = system.blank(len(genomes))
+            places = wiring(self.body).place_of_sensor
+            sum_into_tables(np.ascontiguousarray(rules), places, *scales, parameters)
+        else:
+            system = DirectSum(self.body, self.options.hormones)
+            parameters = system.holding(rules, *scales)
+        for index, gene in enumerate(HORMONE_GENES):
+            parameters[gene] = hormones[..., index]
+        return PolicyBatch(system, parameters)
+
+    def dump(self, genome: Array) -> Json:
+        hormones, rules = self._chromosomes(genome[None])
+        return {"hormones": hormones[0].tolist(), "rules": rules[0].tolist()}
+
+    def parse(self, stored: Any) -> Array:
+        hormone_shape = (self.options.hormones, len(HORMONE_GENES))
+        hormones = checked_numbers(stored["hormones"], hormone_shape, "hormones")
+        rules = checked_numbers(stored["rules"], (self.options.rules, len(RULE_GENES)), "rules")
+        genome = np.concatenate([hormones.ravel(), rules.ravel()])
+        return checked_numbers(genome, genome.shape, "genome", self._low, self._high)[None]
+
+    def _chromosomes(self, genomes: Array) -> tuple[Array, Array]:
+        hormones, rules = genomes[:, : self._first_rule], genomes[:, self._first_rule :]
+        return (
+            hormones.reshape(len(genomes), -1, len(HORMONE_GENES)),
+            rules.reshape(len(genomes), -1, len(RULE_GENES)),
+        )

@@ -1,0 +1,94 @@
+"""How a body becomes a row of compartments."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evolvarium.controllers.hormones.dynamics import Memory
+from evolvarium.controllers.scaling import sensor_scales
+from evolvarium.core.body import Body
+from evolvarium.core.lanes import Array, Records, allocate, layout
+from evolvarium.core.policy import Architecture, Gauge
+
+HORMONE_GENES = ("production", "decay", "diffusion")  # alpha, mu and D of equation 1
+
+
+class Wiring(NamedTuple):
+    """Each side has as many slots as the fuller one has sensors; spare slots have no effect."""
+
+    sensor_in_slot: Array  # [side, slot]
+    place_of_sensor: Array  # [sensor]: its side and slot
+    actuator_side: Array
+
+
+@cache
+def wiring(body: Body) -> Wiring:
+    sides = [sensor.side or 0 for sensor in body.sensors]
+    places = np.array([(side, sides[:index].count(side)) for index, side in enumerate(sides)])
+    sensor_in_slot = np.zeros((1 + body.has_sides, places[:, 1].max() + 1), np.uint32)
+    sensor_in_slot[tuple(places.T)] = range(len(sides))
+    return Wiring(sensor_in_slot, places, np.array([part.side or 0 for part in body.actuators]))
+
+
+def hormone_fields(hormones: int) -> list[tuple[str, type, tuple[int]]]:
+    return [(gene, np.float32, (hormones,)) for gene in HORMONE_GENES]
+
+
+@dataclass(frozen=True)
+class HormoneSystem(Architecture):
+    hormones: int = 1
+    noise: float = 0.0  # the half width of the uniform noise on every concentration
+
+    @property
+    def is_random(self) -> bool:
+        return self.noise > 0
+
+    def allocate(self, parameters: Records, n_agents: int, lanes: int) -> Memory:
+        templates = _blank_memory(self, n_agents, lanes)
+        memory = Memory(*(allocate(part.dtype, len(part)) for part in templates))
+        for part, template in zip(memory, templates, strict=True):
+            part.view(np.uint8)[:] = template.view(np.uint8)
+        return memory
+
+    def inspect(self, parameters: Records, memory: Memory) -> dict[str, Gauge]:
+        sides = ("left", "right") if self.body.has_sides else ("",)
+        labels = [f"H{index} {side}".strip() for side in sides for index in range(self.hormones)]
+        levels = memory.cells["level"].reshape(-1, len(labels)).copy()
+        return {"hormones": Gauge(levels, labels, 0.0, 1.0)}
+
+
+@cache
+def _blank_memory(system: HormoneSystem, n_agents: int, lanes: int) -> Memory:
+    body, wires = system.body, wiring(system.body)
+    sides, slots = wires.sensor_in_slot.shape
+    low, scale = sensor_scales(body)
+    constants: dict[str, Any] = {
+        "sensor": wires.sensor_in_slot,
+        "low": low,
+        "scale": scale,
+        "rest": np.array([actuator.rest for actuator in body.actuators], np.float32),
+        "actuator_side": wires.actuator_side,
+        "noise": np.float32(system.noise),
+    }
+    each_hormone = (np.float32, (system.hormones,))
+    per_lane = dict.fromkeys(("policy", "first_key", "second_key", "draws"), np.uint32)
+    shared = {name: (value.dtype, value.shape) for name, value in constants.items()}
+    block = allocate(layout(lanes, per_lane | dict.fromkeys(HORMONE_GENES, each_hormone), shared), 1)
+    for name, value in constants.items():
+        block[name] = value
+
+    compartment = {
+        "level": each_hormone,
+        "next_level": each_hormone,
+        "level_entry": (np.uint32, (system.hormones,)),
+        "sensor_entry": (np.uint32, (slots,)),
+    }
+    neighbours = {"left": np.uint32, "right": np.uint32}
+    cells = allocate(layout(lanes, compartment, neighbours), n_agents * sides)
+    index = np.arange(len(cells))
+    row = len(cells) if body.has_neighbours else sides
+    cells["left"] = np.where(index % row > 0, index - 1, index)
+    cells["right"] = np.where(index % row < row - 1, index + 1, index)
+    return Memory(block, cells)

@@ -1,0 +1,1 @@
+"""The contracts between tasks, policies, encodings and searches, and the kernel helpers."""

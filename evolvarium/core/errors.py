@@ -1,0 +1,21 @@
+"""The error that bad input raises, and helpers that word it."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something the user gave is wrong. The command line prints the message and no traceback."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """Say that `name` is no `kind`, with the nearest right name and all the choices."""
+    choices = sorted(known)
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return f"Unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(choices) or '(none)'}."
+
+
+def brief(value: object, limit: int = 80) -> str:
+    text = repr(value)
+    return text if len(text) <= limit else text[: limit - 3] + "..."

@@ -1,0 +1,46 @@
+"""Records whose fields end in a lane axis: independent episodes that lie side by side.
+
+The lane count is part of a record's type, so the compiler knows every stride and can turn a loop
+over lanes into vector instructions. One lane makes the same kernels scalar.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Record: TypeAlias = Any  # one element of a structured array; kernels read its fields as attributes
+Records: TypeAlias = Any  # a structured array
+Array: TypeAlias = NDArray[Any]
+Fields: TypeAlias = dict[str, Any]  # name: dtype, or (dtype, shape)
+
+CACHE_LINE = 64
+
+
+def layout(lanes: int, per_lane: Fields, shared: Fields | None = None) -> np.dtype[Any]:
+    """A record type: each `per_lane` field gains a last axis of `lanes`; `shared` ones do not.
+
+    In a kernel, `len(record.lanes)` is the lane count.
+    """
+    kinds = {name: np.dtype(kind) for name, kind in (per_lane | {"lanes": np.uint8}).items()}
+    kinds = {name: np.dtype((kind.base, (*kind.shape, lanes))) for name, kind in kinds.items()}
+    kinds |= {name: np.dtype(kind) for name, kind in (shared or {}).items()}
+    # Whole cache lines come first and the record is padded, so that no vector straddles two lines.
+    fields = sorted(kinds.items(), key=lambda field: _order(field[1]))
+    spare = -np.dtype(fields, align=True).itemsize % CACHE_LINE
+    if lanes > 1 and spare:
+        fields.append(("padding", np.dtype((np.uint8, (spare,)))))
+    return np.dtype(fields, align=True)
+
+
+def _order(field: np.dtype[Any]) -> tuple[bool, int]:
+    return field.itemsize % CACHE_LINE != 0, -field.base.itemsize
+
+
+def allocate(dtype: np.dtype[Any], *shape: int) -> Records:
+    """Zeroed records that start on a cache line."""
+    size = math.prod(shape) * dtype.itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    skip = -raw.__array_interface__["data"][0] % CACHE_LINE
+    return raw[skip : skip + size].view(dtype).reshape(shape)

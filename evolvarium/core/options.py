@@ -1,0 +1,45 @@
+"""Typed, frozen settings whose mistakes are reported in plain words."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from evolvarium.core.errors import InputError, brief, unknown
+
+
+def _whole(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a whole number")
+    return float(value) if isinstance(value, str) and "e" in value.lower() and value[0].isdigit() else value
+
+
+Whole = Annotated[int, BeforeValidator(_whole)]  # takes 1e6, but not True
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            problems = (self._explain(problem) for problem in error.errors()[:3])
+            raise InputError(" ".join(problems)) from None
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with some options changed."""
+        return type(self)(**(self.model_dump() | changes))
+
+    @classmethod
+    def _explain(cls, problem: Mapping[str, Any]) -> str:
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            return unknown("option", key, cls.model_fields)
+        if problem["type"] == "missing":
+            return f"{key} is missing."
+        reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
+        if not key or isinstance(problem.get("ctx", {}).get("error"), InputError):
+            return f"{reason}."
+        return f"{key} = {brief(problem['input'])} is not allowed: {reason}."

@@ -1,0 +1,172 @@
+"""The Policy contract, and policies that offer a kernel."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Protocol, overload, runtime_checkable
+
+import numpy as np
+
+from evolvarium.core.body import Body
+from evolvarium.core.errors import InputError
+from evolvarium.core.jit import Compiled
+from evolvarium.core.lanes import Array, Records, allocate, layout
+
+
+@runtime_checkable
+class Policy(Protocol):
+    """Anything that acts. Every agent runs the same policy."""
+
+    def reset(self) -> None:
+        """Forget the last episode."""
+
+    def act(self, observation: Array) -> Array:
+        """From [agent, sensor] to [agent, actuator]."""
+
+
+class Gauge(NamedTuple):
+    """One part of a policy's live state."""
+
+    values: Array  # [agent, label]
+    labels: list[str]
+    low: float
+    high: float
+
+
+class PolicyKernel(NamedTuple):
+    """A family of policies as kernels over a block of lanes. See docs/architecture.md."""
+
+    begin: Callable[..., None]  # (parameters, memory, lane, policy, seed)
+    act: Callable[..., None]  # (parameters, memory, agents): reads observations, sets actions
+
+
+@dataclass(frozen=True)
+class Architecture(ABC):
+    """What policies must share to run side by side. Each is then one row of `parameters`."""
+
+    kernel: ClassVar[PolicyKernel]
+    body: Body
+
+    @abstractmethod
+    def allocate(self, parameters: Records, n_agents: int, lanes: int) -> Any:
+        """The kernels' `memory`: an array or a tuple of arrays."""
+
+    def inspect(self, parameters: Records, memory: Any) -> dict[str, Gauge]:
+        """The state of a one-lane memory."""
+        return {}
+
+    @property
+    def is_random(self) -> bool:
+        return False
+
+    def running_order(self, parameters: Records) -> Array:
+        """The order in which rows run fastest; it never changes a result."""
+        return np.arange(len(parameters))
+
+
+class KernelPolicy:
+    """One row of parameters, run on one lane. It acts for any number of agents."""
+
+    def __init__(self, architecture: Architecture, parameters: Records) -> None:
+        self.architecture = architecture
+        self.parameters = parameters
+        self.reset()
+
+    def reset(self, seed: int = 0) -> None:
+        """`seed` opens the policy's own random stream, if it has one."""
+        self._seed = np.uint64(seed)
+        self._agents: Records = None
+        self._memory: Any = None
+        self._act: Callable[..., bool] | None = None
+
+    def act(self, observation: Array) -> Array:
+        observation = np.ascontiguousarray(observation, np.float32)
+        body = self.architecture.body
+        if observation.ndim != 2 or observation.shape[1] != len(body.sensors) or not observation.size:
+            raise InputError(
+                f"The observation has shape {observation.shape}, but this policy takes "
+                f"(n_agents, {len(body.sensors)})."
+            )
+        starting = self._agents is None
+        if starting:
+            self._agents = allocate(layout(1, body.ports), len(observation))
+            self._memory = self.architecture.allocate(self.parameters, len(observation), 1)
+        elif len(observation) != len(self._agents):
+            raise InputError("The number of agents changed within an episode. Call reset() first.")
+        action = np.empty((len(observation), len(body.actuators)), np.float32)
+        arguments = (
+            self.parameters, self._memory, self._agents, starting, self._seed, observation, action
+        )  # fmt: skip
+        if self._act is None:
+            self._act = _act_once(self.architecture.kernel).specialised(*arguments)
+        if not self._act(*arguments):
+            raise InputError("The observation holds NaN.")
+        return action
+
+    def state(self) -> dict[str, Gauge]:
+        """What the policy holds in mind after its last action."""
+        if self._memory is None:
+            return {}
+        return self.architecture.inspect(self.parameters, self._memory)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_act": None}
+
+
+@dataclass(frozen=True, eq=False)
+class PolicyBatch(Sequence[KernelPolicy]):
+    """Many policies of one architecture. Rows may be padded with zeros along a second axis."""
+
+    architecture: Architecture
+    parameters: Records
+
+    def __len__(self) -> int:
+        return len(self.parameters)
+
+    @overload
+    def __getitem__(self, index: int) -> KernelPolicy: ...
+    @overload
+    def __getitem__(self, index: slice) -> "PolicyBatch": ...
+    def __getitem__(self, index: int | slice) -> "KernelPolicy | PolicyBatch":
+        if isinstance(index, slice):
+            return PolicyBatch(self.architecture, self.parameters[index].copy())
+        return KernelPolicy(self.architecture, self.parameters[[index]])
+
+
+def stacked(policies: Sequence[KernelPolicy]) -> PolicyBatch:
+    """Policies of one architecture as a batch."""
+    rows = [policy.parameters for policy in policies]
+    parameters = np.zeros((len(rows), *max(row.shape[1:] for row in rows)), rows[0].dtype)
+    for index, row in enumerate(rows):
+        parameters[(index, *map(slice, row.shape[1:]))] = row[0]
+    return PolicyBatch(policies[0].architecture, parameters)
+
+
+@cache
+def _act_once(kernel: PolicyKernel) -> Compiled:
+    begin, act = kernel
+
+    def act_once(
+        parameters: Records,
+        memory: Any,
+        agents: Records,
+        starting: bool,
+        seed: np.uint64,
+        observation: Array,
+        action: Array,
+    ) -> bool:
+        if starting:
+            begin(parameters, memory, 0, 0, seed)
+        for agent in range(len(agents)):
+            for sensor in range(observation.shape[1]):
+                if np.isnan(observation[agent, sensor]):
+                    return False
+                agents[agent].observation[sensor, 0] = observation[agent, sensor]
+        act(parameters, memory, agents)
+        for agent in range(len(agents)):
+            for actuator in range(action.shape[1]):
+                action[agent, actuator] = agents[agent].action[actuator, 0]
+        return True
+
+    return Compiled(act_once)

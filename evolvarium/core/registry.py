@@ -1,0 +1,59 @@
+"""Named parts: built in, registered by a call, or offered by another package's entry point."""
+
+import pkgutil
+from collections.abc import Callable
+from importlib import metadata
+from typing import Any, Generic, TypeVar
+
+from evolvarium.core.errors import InputError, unknown
+
+Part = TypeVar("Part")
+
+
+def canonical(name: object) -> str:
+    return str(name).strip().lower().replace("_", "-").replace(" ", "-")
+
+
+class Registry(Generic[Part]):
+    """`built_in` maps names to "module:attribute", imported on first use.
+
+    `adapt(name, part)` checks what a user offers and returns what the registry is to hold.
+    """
+
+    def __init__(
+        self, kind: str, group: str, built_in: dict[str, str], adapt: Callable[[str, Any], Part]
+    ) -> None:
+        self.kind = kind
+        self.offered: dict[str, Any] = {}  # as given to `register`, for worker processes to repeat
+        self._group = group
+        self._built_in = built_in
+        self._adapt = adapt
+        self._loaded: dict[str, Part] = {}
+
+    def register(self, name: str, part: Any) -> None:
+        name = canonical(name)
+        if name in self._built_in:
+            raise InputError(f"'{name}' is a built-in {self.kind}. Give yours another name.")
+        self._loaded[name] = self._adapt(name, part)
+        self.offered[name] = part
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self._built_in, *self._entry_points(), *self._loaded]))
+
+    def __contains__(self, name: object) -> bool:
+        key = canonical(name)
+        return key in self._built_in or key in self._loaded or key in self._entry_points()
+
+    def __getitem__(self, name: object) -> Part:
+        key = canonical(name)
+        if key not in self:
+            raise InputError(unknown(self.kind, name, self.names()))
+        if key not in self._loaded:
+            if key in self._built_in:
+                self._loaded[key] = pkgutil.resolve_name(self._built_in[key])
+            else:
+                self._loaded[key] = self._adapt(key, self._entry_points()[key].load())
+        return self._loaded[key]
+
+    def _entry_points(self) -> dict[str, metadata.EntryPoint]:
+        return {canonical(point.name): point for point in metadata.entry_points(group=self._group)}

@@ -1,0 +1,38 @@
+"""Episode seeds, in three sets that never meet."""
+
+import enum
+import operator
+from typing import Any
+
+import numpy as np
+
+from evolvarium.core.errors import InputError, brief
+
+NUMBER_BITS = 62
+NUMBER_MASK = (1 << NUMBER_BITS) - 1
+
+
+class Purpose(enum.IntEnum):
+    TRAINING = 0  # also every seed that a user passes to `reset` or `evaluate`
+    VALIDATION = 1
+    TEST = 2
+
+
+def episode_seed(purpose: Purpose, number: int) -> int:
+    return purpose << NUMBER_BITS | number & NUMBER_MASK
+
+
+def successor(seed: Any) -> Any:
+    """The training seed that follows one, or each of an array, when `reset` is given none."""
+    return (seed * 0x5851F42D4C957F2D + 0x14057B7EF767814F) & NUMBER_MASK
+
+
+def derived(seed: int, *path: int) -> int:
+    """An unrelated seed for each path."""
+    return int(np.random.SeedSequence(seed, spawn_key=path).generate_state(1, np.uint64)[0] >> 11)
+
+
+def checked_seed(seed: Any) -> int:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"A seed must be a whole number from 0 up, not {brief(seed)}.")
+    return operator.index(seed)

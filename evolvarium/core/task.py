@@ -1,0 +1,123 @@
+"""The Task contract: a world of identical agents, and the protocol by which they are scored."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+from pydantic import Field
+
+from evolvarium.core.body import Body
+from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.lanes import Array, Records
+from evolvarium.core.options import Options, Whole
+from evolvarium.core.seeds import Purpose, episode_seed
+from evolvarium.core.world import Snapshot, World
+
+MOST_AGENTS = 64
+MOST_EPISODE_STEPS = 10_000_000
+
+
+class TaskKernel(NamedTuple):
+    """A task's rules as kernels over a block of lanes. See docs/architecture.md."""
+
+    reset: Callable[..., None]  # (world, agents, lane, start)
+    sense: Callable[..., None]  # (world, agents): fills in observations, and changes nothing else
+    step: Callable[..., None]  # (world, agents): reads actions; sets rewards and violations
+
+
+class Episodes(NamedTuple):
+    seeds: Array  # [episode]
+    starts: Array  # [episode, number], as `Task.start_numbers` gives them
+
+
+class Scene(Protocol):
+    def draw(self, snapshot: Snapshot) -> Array:
+        """An RGB frame."""
+
+
+class Task(Options):
+    """Subclasses give `body` and `world`; their fields are the task's options."""
+
+    name: ClassVar[str]
+    violations: ClassVar[tuple[str, ...]] = ()  # why an episode can end early, gravest first
+    counters: ClassVar[tuple[str, ...]] = ()  # events that `info` counts over an episode
+    reset_options: ClassVar[tuple[str, ...]] = ()
+    fastest: ClassVar[dict[str, Any]] = {}  # the defaults of `train` and `evaluate`
+    steps_per_second: ClassVar[int] = 30
+    playback_speed: ClassVar[float] = 1.0  # the default of `watch`
+    lanes: ClassVar[int] = 16  # episodes that the kernels run side by side
+    validation_sets: ClassVar[int] = 16
+    test_sets: ClassVar[int] = 100
+
+    n_agents: Whole = Field(1, ge=1, le=MOST_AGENTS)
+    episode_steps: Whole = Field(1000, ge=1, le=MOST_EPISODE_STEPS)
+
+    @property
+    @abstractmethod
+    def body(self) -> Body: ...
+
+    @abstractmethod
+    def world(self) -> World:
+        """A new simulation of one episode at a time."""
+
+    def scene(self) -> Scene | None:
+        return None
+
+    @property
+    def kernel(self) -> TaskKernel | None:
+        """With one, `allocate` must be given too, and whole rollouts are compiled."""
+        return None
+
+    def allocate(self, blocks: int, lanes: int) -> tuple[Records, Records]:
+        """What the kernels work on: worlds [block] and agents [block, agent]."""
+        raise NotImplementedError(f"{self.name} has no kernel.")
+
+    @property
+    def engine(self) -> str:
+        return "compiled" if self.kernel else "python"
+
+    @property
+    def is_random(self) -> bool:
+        """Whether an episode depends on its seed."""
+        return True
+
+    @property
+    def fitness_scale(self) -> float:
+        """An episode's fitness is its return over this."""
+        return 1.0
+
+    @property
+    def trials(self) -> list[dict[str, Any]]:
+        """The reset options of each episode of one evaluation, whose mean is the fitness."""
+        return [{}]
+
+    def metrics(self, counts: Mapping[str, Array]) -> dict[str, Array]:
+        """What to report beside fitness, from each counter's mean over episodes."""
+        return dict(counts)
+
+    def on_reference_engine(self) -> Self:
+        return self
+
+    def for_final_fitness(self) -> Self:
+        return self.on_reference_engine()
+
+    def for_held_out_score(self) -> Self:
+        return self.on_reference_engine()
+
+    def start_numbers(self, options: Mapping[str, Any]) -> Array:
+        """Reset options as a fixed count of numbers; NaN leaves one to the seed."""
+        return np.empty(0)
+
+    def checked_start(self, options: Mapping[str, Any] | None) -> Array:
+        for key in options or {}:
+            if key not in self.reset_options:
+                raise InputError(unknown("reset option", key, self.reset_options))
+        return self.start_numbers(options or {})
+
+    def episodes_for(self, purpose: Purpose, first_set: int = 0, sets: int = 1) -> Episodes:
+        """Consecutive sets of `trials`, each episode with a seed of its own."""
+        starts = [self.start_numbers(options) for options in self.trials] * sets
+        first = first_set * (len(starts) // sets)
+        seeds = [episode_seed(purpose, first + index) for index in range(len(starts))]
+        return Episodes(np.array(seeds, np.uint64), np.array(starts, np.float64))

@@ -1,0 +1,1 @@
+"""Coupled inverted pendulums (Hamann, Schmickl and Crailsheim, 2011)."""

@@ -1,0 +1,111 @@
+"""The picture of the carts."""
+
+import itertools
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evolvarium.core.canvas import (
+    ALARM,
+    GREY,
+    INK,
+    MIST,
+    PAPER,
+    WHITE,
+    Canvas,
+    Colour,
+    Point,
+    agent_colour,
+    mix,
+)
+from evolvarium.core.lanes import Array
+from evolvarium.core.world import Snapshot
+from evolvarium.envs.episode import violation_names
+from evolvarium.envs.pendulums import physics
+
+if TYPE_CHECKING:
+    from evolvarium.envs.pendulums.task import Pendulums
+
+WIDTH, HEIGHT = 960, 528
+TRACK_Y = 288
+CHAIN_LINKS = 18
+HOOK = -0.012  # metres above the track
+CAUSES = {
+    "wall": "a cart hit the wall",
+    "collision": "two carts collided",
+    "chain": "a chain was pulled tight",
+    "spin": "a pendulum spun too fast",
+    "speed": "a cart drove too fast",
+}
+
+
+class PendulumScene:
+    def __init__(self, task: "Pendulums") -> None:
+        self._task = task
+        left, right = task.track_ends
+        self._middle = (left + right) / 2
+        self._scale = min((WIDTH - 120) / (right - left), 215 / task.pole_length)
+
+    def draw(self, snapshot: Snapshot) -> Array:
+        canvas = Canvas(WIDTH, HEIGHT)
+        self._draw_track(canvas)
+        for left, right in itertools.pairwise(snapshot["x"]):
+            self._draw_chain(canvas, left, right)
+        for cart, (x, phi) in enumerate(zip(snapshot["x"], snapshot["phi"], strict=True)):
+            self._draw_cart(canvas, agent_colour(cart), x, phi)
+        canvas.text(f"time {snapshot['steps'] * physics.DT:.2f} s", (28, 30), 28)
+        fitness = snapshot["total"] / self._task.fitness_scale
+        canvas.text(f"fitness {fitness:.3f}", (WIDTH - 152, 30), 28)
+        if violation := violation_names(physics.VIOLATIONS)[snapshot["violations"]]:
+            canvas.banner(f"Aborted: {CAUSES[violation]}", (WIDTH / 2, 30), ALARM)
+        return canvas.frame()
+
+    def _at(self, x: float, height: float) -> Point:
+        return WIDTH / 2 + (x - self._middle) * self._scale, TRACK_Y - height * self._scale
+
+    def _draw_track(self, canvas: Canvas) -> None:
+        left, right = self._task.track_ends
+        reach = physics.SMALLEST_GAP / 2  # a cart's edge touches a wall as its centre passes the end
+        canvas.line(MIST, [self._at(left - reach, 0), self._at(right + reach, 0)], 6)
+        for end, outwards in ((left - reach, -1), (right + reach, 1)):
+            x, _ = self._at(end, 0)
+            canvas.box(INK, (x, TRACK_Y - 46), (x + 14 * outwards, TRACK_Y + 46), rounding=4)
+
+    def _draw_chain(self, canvas: Canvas, left: float, right: float) -> None:
+        length = self._task.chain_length
+        tension = min(max((right - left) / length - 0.85, 0) / 0.15, 1)
+        colour = mix(GREY, ALARM, tension)
+        joints = [self._at(left + x, HOOK + y) for x, y in hanging_chain(right - left, length)]
+        thickness = max(self._scale * 0.012, 1)
+        links = list(itertools.pairwise(joints))
+        for link in links[::2]:
+            canvas.line(colour, link, thickness * 1.25)
+            canvas.line(PAPER, link, thickness * 0.45)
+        for link in links[1::2]:
+            canvas.line(colour, link, thickness * 0.5)
+
+    def _draw_cart(self, canvas: Canvas, colour: Colour, x: float, phi: float) -> None:
+        half, length = physics.SMALLEST_GAP / 2, self._task.pole_length
+        canvas.box(
+            mix(colour, INK, 0.45), self._at(x - half, 0.034), self._at(x + half, -0.034), rounding=4
+        )
+        pivot, tip = self._at(x, 0), self._at(x + length * math.sin(phi), length * math.cos(phi))
+        thickness = max(self._scale * 0.017, 2)
+        canvas.line(colour, [pivot, tip], thickness)
+        canvas.disc(colour, tip, thickness * 1.15)
+        canvas.disc(WHITE, pivot, thickness * 0.5)
+
+
+def hanging_chain(span: float, length: float) -> list[Point]:
+    """Evenly spaced joints of a catenary from (0, 0) to (span, 0)."""
+    span = max(span, 1e-3)
+    along = np.linspace(-length / 2, length / 2, CHAIN_LINKS + 1)
+    if span >= length * 0.9999:
+        return [(span * (0.5 + share), 0.0) for share in along / length]
+    # The half span over the radius of curvature, z, solves sinh(z) / z = length / span.
+    candidates = np.geomspace(1e-3, 20, 400)
+    radius = span / 2 / np.interp(length / span, np.sinh(candidates) / candidates, candidates)
+    x = span / 2 + radius * np.arcsinh(along / radius)
+    y = np.hypot(radius, along) - math.hypot(radius, length / 2)
+    return list(zip(x, y, strict=True))

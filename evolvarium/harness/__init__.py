@@ -1,0 +1,1 @@
+"""Rollouts, methods, training and storage."""

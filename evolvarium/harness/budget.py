@@ -1,0 +1,24 @@
+"""How long a run may go on."""
+
+from pydantic import Field
+
+from evolvarium.core.options import Options, Whole
+
+MOST_GENERATIONS = 1_000_000
+
+
+class Budget(Options):
+    """A run ends with the generation in which it reaches any limit that is set."""
+
+    generations: Whole | None = Field(None, ge=1, le=MOST_GENERATIONS)
+    evaluations: Whole | None = Field(None, ge=1, le=10**10)
+    steps: Whole | None = Field(None, ge=1, le=10**14)
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.generations or self.evaluations or self.steps)
+
+    def share_used(self, generations: int, evaluations: int, steps: int) -> float:
+        limits = (self.generations or MOST_GENERATIONS, self.evaluations, self.steps)
+        pairs = zip((generations, evaluations, steps), limits, strict=True)
+        return min(max(used / limit for used, limit in pairs if limit), 1.0)

@@ -1,0 +1,1 @@
+"""Methods: named ways to get a policy for a task."""

@@ -1,0 +1,53 @@
+"""The Method contract."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+from evolvarium.core.encoding import Decoder
+from evolvarium.core.options import Options
+from evolvarium.core.search import State
+from evolvarium.core.task import Task
+from evolvarium.harness.budget import Budget
+from evolvarium.harness.judge import Judge
+
+
+class Generation(NamedTuple):
+    best: Any  # a population of one: the generation's best genome
+    record: dict[str, float]  # for the history: "best_fitness", "mean_fitness" and any more
+    is_exact: bool  # whether "best_fitness" is free of luck, and so needs no validation
+
+
+class Trainer(ABC):
+    @abstractmethod
+    def advance(self, generation: int) -> Generation:
+        """Make one generation, charging all of it to the judge."""
+
+    def state(self) -> State | None:
+        """None if the run can only start over."""
+        return None
+
+    def restore(self, state: State) -> None:
+        raise NotImplementedError
+
+
+class Method(Options):
+    """Subclasses give `decoder` and `trainer`; their fields are the method's options."""
+
+    name: ClassVar[str]
+    default_budget: ClassVar[Budget] = Budget(generations=200)
+
+    @abstractmethod
+    def decoder(self, task: Task) -> Decoder:
+        """Raises InputError if the method does not suit the task."""
+
+    @abstractmethod
+    def trainer(self, judge: Judge, seed: int, budget: Budget) -> Trainer: ...
+
+    def check(self, task: Task) -> None:
+        """Raise InputError, before any work starts, if training could not succeed."""
+        self.decoder(task)
+
+    @classmethod
+    def tuned_for(cls, task: Task) -> dict[str, Any]:
+        """Defaults that differ for this task."""
+        return {}

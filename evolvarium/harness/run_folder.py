@@ -1,0 +1,132 @@
+"""A run's folder: its settings first, checkpoints while it runs, and its result last."""
+
+import contextlib
+import dataclasses
+import platform
+from collections.abc import Iterator
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from evolvarium import __version__
+from evolvarium.core.errors import InputError, brief
+from evolvarium.core.search import State
+from evolvarium.harness import files
+from evolvarium.harness.champion import CHAMPION_FILE, load
+from evolvarium.harness.history import History
+from evolvarium.harness.run import Run
+from evolvarium.harness.settings import Settings
+
+SETTINGS_FILE = "settings.json"
+CHECKPOINT_FILE = "checkpoint.npz"
+HISTORY_FILE = "history.csv"
+RESULT_FILE = "result.json"
+CURVE_FILE = "learning-curve.png"
+EXPERIMENT_FILE = "experiment.json"
+OUTPUTS = (CHAMPION_FILE, CHECKPOINT_FILE, HISTORY_FILE, RESULT_FILE, CURVE_FILE, EXPERIMENT_FILE)
+FIGURES = [field.name for field in dataclasses.fields(Run) if field.name not in ("champion", "history")]
+LIBRARIES = (
+    "numpy", "numba", "llvmlite", "gymnasium", "pymunk", "neat-python", "cma",
+    "stable-baselines3", "sb3-contrib", "torch",
+)  # fmt: skip
+
+
+@cache
+def versions() -> dict[str, str]:
+    found = {"evolvarium": __version__, "python": platform.python_version()}
+    for library in LIBRARIES:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            found[library] = metadata.version(library)
+    return found
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other commands out. The system lifts the lock when the process dies."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"Another command is working in {folder}. Wait for it to end.") from None
+    try:
+        for leftover in folder.glob(files.TEMPORARY_FILES):
+            leftover.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def first_difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
+    for key in stored | wanted:
+        there, here = stored.get(key), wanted.get(key)
+        if there != here:
+            if isinstance(there, dict) and isinstance(here, dict):
+                return first_difference(there, here)
+            return f"{key} is {brief(there)} there, and {brief(here)} here"
+    return None
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def check_free_for(self, settings: Settings) -> None:
+        """Raise InputError unless the folder is free, or holds this very run."""
+        if (self.path / SETTINGS_FILE).exists():
+            if difference := first_difference(self.stored_settings(), settings.to_json()):
+                raise InputError(
+                    f"{self.path} already holds another run: {difference}. Choose another folder."
+                )
+        elif taken := [name for name in OUTPUTS if (self.path / name).exists()]:
+            raise InputError(
+                f"{self.path} already holds a {taken[0]} that is not this run's. Choose another folder."
+            )
+
+    def claim(self, settings: Settings) -> None:
+        self.check_free_for(settings)
+        if not (self.path / SETTINGS_FILE).exists():
+            files.write_document(self.path / SETTINGS_FILE, "settings", settings.to_json())
+
+    def stored_settings(self) -> dict[str, Any]:
+        return files.read_document(self.path / SETTINGS_FILE, "settings")
+
+    def checkpoint(self) -> State | None:
+        path = self.path / CHECKPOINT_FILE
+        try:
+            return files.read_state(path) if path.exists() else None
+        except InputError as error:
+            raise InputError(f"{error} Delete it to start the run over.") from None
+
+    def save_checkpoint(self, state: State) -> None:
+        files.write_state(self.path / CHECKPOINT_FILE, state)
+
+    @property
+    def is_finished(self) -> bool:
+        return all((self.path / name).exists() for name in (RESULT_FILE, CHAMPION_FILE, HISTORY_FILE))
+
+    def save_run(self, run: Run) -> None:
+        run.champion.save(self.path / CHAMPION_FILE)
+        files.write_atomically(self.path / HISTORY_FILE, run.history.to_csv())
+        figures = {name: getattr(run, name) for name in FIGURES}
+        files.write_document(self.path / RESULT_FILE, "result", figures | {"versions": versions()})
+        (self.path / CHECKPOINT_FILE).unlink(missing_ok=True)
+
+    def result(self) -> dict[str, Any]:
+        stored = files.read_document(self.path / RESULT_FILE, "result")
+        with files.reading(self.path / RESULT_FILE, "result"):
+            return {name: stored[name] for name in (*FIGURES, "versions")}
+
+    def history(self) -> History:
+        text = files.read_text(self.path / HISTORY_FILE, most_bytes=1 << 30)
+        with files.reading(self.path / HISTORY_FILE, "history"):
+            return History.from_csv(text)
+
+    def load_run(self) -> Run:
+        result = self.result()
+        return Run(load(self.path), self.history(), **{name: result[name] for name in FIGURES})

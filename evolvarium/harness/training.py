@@ -1,0 +1,85 @@
+"""`train`: from a method and a task to a champion."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from evolvarium.core.search import State
+from evolvarium.core.task import Task
+from evolvarium.harness.champion import Location
+from evolvarium.harness.methods.base import Method
+from evolvarium.harness.rollout import Simulator, worker_count
+from evolvarium.harness.run import Run, Training
+from evolvarium.harness.run_folder import RunFolder, locked
+from evolvarium.harness.settings import Settings
+
+Observer = Callable[[Training], None]
+
+CHECKPOINT_SECONDS = 1.0
+CHECKPOINT_SHARE = 0.02  # of a run's time, at most
+
+
+def train(
+    method: str | Method,
+    task: str | Task,
+    *,
+    seed: int = 0,
+    workers: int | None = 1,
+    out: Location | None = None,
+    on_generation: Observer | None = None,
+    **options: Any,
+) -> Run:
+    """Train a policy.
+
+    `options` are the task's (`n_agents`), the method's (`population`) and the budget
+    (`generations`, `evaluations` or `steps`). `workers=None` uses all cores. With `out`, the run
+    is kept in that folder, and the same call resumes it, or returns it if it is finished.
+    """
+    given = {key: value for key, value in options.items() if value is not None}
+    settings = Settings.resolve(method, task, seed, **given)
+    return train_with(settings, workers, out, on_generation)
+
+
+def train_with(
+    settings: Settings,
+    workers: int | None = 1,
+    out: Location | None = None,
+    on_generation: Observer | None = None,
+) -> Run:
+    workers = worker_count(workers)
+    if out is None:
+        return carry_out(settings, workers, on_generation)
+    folder = RunFolder(Path(out).expanduser())
+    folder.check_free_for(settings)
+    with locked(folder.path):
+        folder.claim(settings)
+        if folder.is_finished:
+            return folder.load_run()
+        run = carry_out(settings, workers, on_generation, folder.checkpoint(), folder.save_checkpoint)
+        folder.save_run(run)
+        return run
+
+
+def carry_out(
+    settings: Settings,
+    workers: int = 1,
+    on_generation: Observer | None = None,
+    checkpoint: State | None = None,
+    keep: Callable[[State], None] | None = None,
+) -> Run:
+    """Run to the end, from `checkpoint` if there is one, handing newer ones to `keep`."""
+    with Simulator(workers) as simulator:
+        training = Training(settings, simulator)
+        if checkpoint is not None:
+            training.restore(checkpoint)
+        due = time.monotonic() + CHECKPOINT_SECONDS
+        while training.progress < 1:
+            training.advance()
+            if keep and (started := time.monotonic()) >= due and (state := training.state()):
+                keep(state)
+                now = time.monotonic()
+                due = now + max(CHECKPOINT_SECONDS, (now - started) / CHECKPOINT_SHARE)
+            if on_generation:
+                on_generation(training)
+        return training.finish()
