@@ -9,7 +9,7 @@ import lazy_loader
 __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)  # see __init__.pyi
 
-ENV_IDS = {"pendulums": "evolvarium/CoupledPendulums-v0"}
+ENV_IDS = {"pendulums": "evolvarium/CoupledPendulums-v0", "tmaze": "evolvarium/TMaze-v0"}
 
 for _task, _id in ENV_IDS.items():
     gymnasium.register(

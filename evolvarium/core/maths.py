@@ -19,6 +19,14 @@ ZERO, HALF, ONE, TWO = np.float32([0.0, 0.5, 1.0, 2.0])
 SIN = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10))
 COS = tuple((-1) ** k / math.factorial(2 * k) for k in range(11))
 
+# The same series, and those of exp(x) and artanh(x) / x, cut off at single precision.
+SIN32, COS32 = tuple(np.float32(SIN[:6])), tuple(np.float32(COS[:7]))
+EXP32 = tuple(np.float32([1 / math.factorial(k) for k in range(7)]))
+ARTANH32 = tuple(np.float32([1 / (2 * k + 1) for k in range(4)]))
+PI32, LN2, SQRT_HALF = np.float32([math.pi, math.log(2), math.sqrt(0.5)])
+MANTISSA_BITS, EXPONENT_BIAS = 23, 127
+SATURATED = np.float32(60)
+
 
 @kernel
 def clip(x: Real, low: Real, high: Real) -> Real:
@@ -51,3 +59,35 @@ def turned(sin: float, cos: float, nudge: float) -> tuple[float, float]:
     nudge_sin = nudge * polynomial(square, SIN[:5])
     nudge_cos = polynomial(square, COS[:6])
     return sin * nudge_cos + cos * nudge_sin, cos * nudge_cos - sin * nudge_sin
+
+
+@kernel
+def sin_cos32(angle: Real) -> tuple[Real, Real]:
+    half_turns = np.floor(angle * (ONE / PI32) + HALF)
+    x = angle - half_turns * PI32
+    sign = ONE - TWO * (half_turns - TWO * np.floor(HALF * half_turns))
+    return sign * x * polynomial(x * x, SIN32), sign * polynomial(x * x, COS32)
+
+
+@kernel
+def sigmoid32(x: Real) -> Real:
+    """1 / (1 + exp(-x)), and exactly a half at zero."""
+    x = clip(-x, -SATURATED, SATURATED)
+    doublings = np.floor(x * (ONE / LN2) + HALF)
+    power = np.int32((np.int32(doublings) + EXPONENT_BIAS) << MANTISSA_BITS).view(np.float32)
+    return ONE / (ONE + power * polynomial(x - doublings * LN2, EXP32))
+
+
+@kernel
+def tanh32(x: Real) -> Real:
+    return TWO * sigmoid32(TWO * x) - ONE
+
+
+@kernel
+def log32(x: Real) -> Real:
+    """For positive, normal numbers."""
+    bits = np.float32(x).view(np.int32)
+    doublings = np.int32(bits - np.float32(SQRT_HALF).view(np.int32)) >> MANTISSA_BITS
+    near_one = np.int32(bits - (doublings << MANTISSA_BITS)).view(np.float32)
+    ratio = (near_one - ONE) / (near_one + ONE)
+    return np.float32(np.int32(doublings)) * LN2 + TWO * ratio * polynomial(ratio * ratio, ARTANH32)

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from evolvarium.core.jit import kernel
-from evolvarium.core.maths import Real
+from evolvarium.core.maths import PI32, TWO, Real, log32, sin_cos32
 
 Bits: TypeAlias = Any  # an unsigned integer of numpy or numba
 
@@ -55,3 +55,10 @@ def halves(bits: Bits) -> tuple[Real, Real]:
     high, low = np.int32(bits >> u32(16)), np.int32(bits & u32(0xFFFF))
     scale, middle = np.float32(2.0**-16), np.float32(0.5)
     return (np.float32(high) + middle) * scale, (np.float32(low) + middle) * scale
+
+
+@kernel
+def gaussian(bits: Bits) -> Real:
+    """A standard normal float32, by Box and Muller's method."""
+    first, second = halves(bits)
+    return np.sqrt(-TWO * log32(first)) * sin_cos32(PI32 * second)[1]

@@ -17,7 +17,10 @@ def _adapt(name: str, part: Any) -> type[Task]:
 TASKS = Registry(
     "task",
     "evolvarium.tasks",
-    {"pendulums": "evolvarium.envs.pendulums.task:Pendulums"},
+    {
+        "pendulums": "evolvarium.envs.pendulums.task:Pendulums",
+        "tmaze": "evolvarium.envs.tmaze.task:TMaze",
+    },
     _adapt,
 )
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from evolvarium.core.errors import InputError
-from evolvarium.core.jit import Compiled
-from evolvarium.core.lanes import Array, Records
+from evolvarium.core.jit import Compiled, kernel
+from evolvarium.core.lanes import Array, Record, Records
 from evolvarium.core.task import Task, TaskKernel
 from evolvarium.core.world import (
     NOT_FINITE,
@@ -33,10 +33,11 @@ REFUSED: Outcome = (0.0, 0.0, 0, -1)
 
 
 class KernelWorld(World):
-    def __init__(self, task: Task, kernel: TaskKernel) -> None:
+    """Another engine can replace `begin` and `advance`."""
+
+    def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.worlds, self.agents = task.allocate(1, 1)
-        self._kernel = kernel
         self._step: Callable[..., Outcome] | None = None
         self._observation_shape = (task.n_agents, len(task.body.sensors))
         self._violations = violation_names(task.violations)
@@ -69,12 +70,12 @@ class KernelWorld(World):
         return observation, reward, violations != 0, truncated, info
 
     def begin(self, seed: np.uint64, start: Array, observation: Array, rewards: Array) -> None:
-        reset_once, _ = _one_lane(self._kernel)
+        reset_once, _ = _one_lane(self.task.kernel)
         reset_once(self.worlds, self.agents, seed, start, observation, rewards)
 
     def advance(self, action: Array, observation: Array, rewards: Array) -> Outcome:
         if self._step is None:
-            _, step_once = _one_lane(self._kernel)
+            _, step_once = _one_lane(self.task.kernel)
             self._step = step_once.specialised(
                 self.worlds, self.agents, action.copy(), observation, rewards
             )
@@ -87,9 +88,14 @@ class KernelWorld(World):
         return vars(self) | {"_step": None}
 
 
+@kernel
+def outcome_of(world: Record) -> Outcome:
+    return world.reward[0], world.total[0], world.violations[0], world.steps[0]
+
+
 @cache
-def _one_lane(kernel: TaskKernel) -> tuple[Compiled, Compiled]:
-    reset, sense, step = kernel
+def _one_lane(rules: TaskKernel) -> tuple[Compiled, Compiled]:
+    reset, sense, step = rules
 
     def reset_once(
         worlds: Records,
@@ -114,6 +120,6 @@ def _one_lane(kernel: TaskKernel) -> tuple[Compiled, Compiled]:
         tally(world, agents[0])
         sense(world, agents[0])
         read_lane(agents[0], 0, observation, rewards)
-        return world.reward[0], world.total[0], world.violations[0], world.steps[0]
+        return outcome_of(world)
 
     return Compiled(reset_once), Compiled(step_once)

@@ -106,7 +106,7 @@ class Pendulums(Task):
         return allocate_lanes(self, blocks, lanes, physics.CART, {}, settings)
 
     def world(self) -> World:
-        return KernelWorld(self, KERNEL)
+        return KernelWorld(self)
 
     def scene(self) -> Scene:
         from evolvarium.envs.pendulums.scene import PendulumScene

@@ -7,6 +7,9 @@ from evolvarium.harness.methods.base import Method
 
 BUILT_IN = {
     "ahhs": "hormones:Ahhs",
+    "age": "age:Age",
+    "modular-age": "age:ModularAge",
+    "hand-set": "hand_set:HandSet",
 }
 
 

@@ -1,0 +1,1 @@
+"""Analog Genetic Encoding, modular or not (Duerr, Mattiussi and Floreano, 2010)."""

@@ -1,0 +1,209 @@
+"""From genomes to plastic networks, less the neurons that cannot affect an output."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evolvarium.controllers.age import alphabet as g
+from evolvarium.controllers.age.alignment import (
+    COLUMN,
+    FRONT,
+    LANES,
+    MATCH,
+    NO_LETTER,
+    WEAKEST_SCORE,
+    align,
+    interaction,
+)
+from evolvarium.controllers.age.genes import (
+    ETA_RANGE,
+    FACTOR_RANGE,
+    GENE,
+    SLOPE_RANGE,
+    centre_of_mass,
+    read_genes,
+)
+from evolvarium.controllers.networks import entries as e
+from evolvarium.core.jit import Compiled, kernel
+from evolvarium.core.lanes import Array, Record, Records, allocate
+
+SHORTEST_TERMINAL = -(-WEAKEST_SCORE // int(MATCH))  # a shorter one cannot score enough
+
+
+class Workspace(NamedTuple):
+    genes: Records
+    senders: Array  # [terminal, 2]: the gene and field of each outgoing terminal
+    block_starts: Array  # where in `columns` each block of terminals starts
+    columns: Records
+    front: Records
+    weights: Array  # [rank, gene]: into the needed neuron of that rank
+    needed: Array  # [rank]: its gene
+
+    @classmethod
+    def for_letters(cls, capacity: int) -> "Workspace":
+        genes = capacity // 2 + 1
+        terminals = capacity // (SHORTEST_TERMINAL + 2) + 1
+        return cls(
+            np.zeros(genes, GENE),
+            np.zeros((terminals, 2), np.int64),
+            np.zeros(terminals + 1, np.int64),
+            allocate(COLUMN, capacity),
+            allocate(FRONT, 1),
+            np.zeros((terminals + len(g.OUTPUT_TOKENS), genes), np.float32),
+            np.zeros(genes, np.int64),
+        )
+
+
+@Compiled
+def decode(
+    genomes: Records, tokens: g.Tokens, nodes: e.Nodes, work: Workspace, networks: Records, sizes: Array
+) -> None:
+    """Write each genome's entries, as far as they fit, and say in `sizes` how many there are."""
+    for row in range(len(genomes)):
+        genome, size, next_neuron = genomes[row], 0, nodes.first_neuron
+        for module in range(genome.modules):
+            text = genome.letters[genome.bounds[module] : genome.bounds[module + 1]]
+            genes = work.genes[: read_genes(text, tokens, work.genes)]
+            needed = work.needed[: connect(text, genes, work)]
+            spread_input(genes, needed, work.weights)
+            next_neuron = number_neurons(genes, next_neuron)
+            for rank in range(len(needed)):
+                gene = genes[needed[rank]]
+                if gene.is_fed:
+                    size = write_neuron(text, genes, gene, work.weights[rank], networks[row], size)
+                if gene.is_fed and gene.kind == g.OUTPUT:
+                    sink = nodes.first_sink + gene.index
+                    size = write(networks[row], size, e.LINK, gene.neuron, sink, 1 / genome.modules)
+        sizes[row] = size
+
+
+@kernel
+def connect(text: Array, genes: Records, work: Workspace) -> int:
+    """Work back from the outputs, aligning only what leads to one. Returns how many neurons do."""
+    count = 0
+    for index in range(len(genes)):
+        if genes[index].is_needed:
+            work.needed[count] = index
+            count += 1
+    terminals = lay_out_senders(text, genes, work) if count else 0
+    front, rank = work.front[0], 0
+    while rank < count:
+        receiving, weights = genes[work.needed[rank]].fields[g.RECEIVING], work.weights[rank]
+        for index in range(len(genes)):
+            weights[index] = 0
+        for first in range(0, terminals, LANES):
+            start, stop = work.block_starts[first // LANES], work.block_starts[first // LANES + 1]
+            align(text[receiving[0] : receiving[1]], work.columns[start:stop], front)
+            for lane in range(min(LANES, terminals - first)):
+                sender, field = work.senders[first + lane, 0], work.senders[first + lane, 1]
+                strength = interaction(front.best[lane])
+                weights[sender] += strength if field == g.EXCITATORY else -strength
+        for index in range(len(genes)):
+            gene = genes[index]
+            # A neuron that cannot receive is silent, and so is not needed either.
+            if weights[index] and not gene.is_needed and can_bind(gene, g.RECEIVING):
+                gene.is_needed, work.needed[count] = True, index
+                count += 1
+        rank += 1
+    return count
+
+
+@kernel
+def can_bind(gene: Record, field: int) -> bool:
+    return gene.fields[field, 1] - gene.fields[field, 0] >= SHORTEST_TERMINAL
+
+
+@kernel
+def lay_out_senders(text: Array, genes: Records, work: Workspace) -> int:
+    """Put the outgoing terminals side by side, in blocks of lanes, and return their number."""
+    terminals = 0
+    for index in range(len(genes)):
+        for field in (g.EXCITATORY, g.INHIBITORY):
+            if can_bind(genes[index], field):
+                block, lane = terminals // LANES, terminals % LANES
+                if lane == 0:
+                    work.block_starts[block + 1] = work.block_starts[block]
+                start, stop = genes[index].fields[field, 0], genes[index].fields[field, 1]
+                first_column = work.block_starts[block]
+                while work.block_starts[block + 1] < first_column + stop - start:
+                    for other in range(LANES):
+                        work.columns[work.block_starts[block + 1]].letter[other] = NO_LETTER
+                    work.block_starts[block + 1] += 1
+                for at in range(start, stop):
+                    work.columns[first_column + at - start].letter[lane] = text[at]
+                work.senders[terminals, 0], work.senders[terminals, 1] = index, field
+                terminals += 1
+    return terminals
+
+
+@kernel
+def spread_input(genes: Records, needed: Array, weights: Array) -> None:
+    """Mark the neurons that an input can reach. The others answer 0 for ever."""
+    spreading = True
+    while spreading:
+        spreading = False
+        for rank in range(len(needed)):
+            gene = genes[needed[rank]]
+            for index in range(0 if gene.is_fed else len(genes)):
+                if weights[rank, index] and genes[index].is_fed and genes[index].kind != g.MODULATOR:
+                    gene.is_fed = spreading = True
+
+
+@kernel
+def number_neurons(genes: Records, next_neuron: int) -> int:
+    """Outputs come first, so that similar networks share their links' places."""
+    for kind in (g.OUTPUT, g.MODULATOR, g.HIDDEN):
+        for index in range(len(genes)):
+            gene = genes[index]
+            if gene.kind == kind and gene.is_needed and gene.is_fed:
+                gene.neuron = next_neuron
+                next_neuron += 1
+    return next_neuron
+
+
+@kernel
+def write_neuron(
+    text: Array, genes: Records, gene: Record, weights: Array, network: Records, size: int
+) -> int:
+    slope = centre_of_mass(text, gene, g.SLOPE, SLOPE_RANGE)
+    size = write(network, size, e.NEURON, 0, gene.neuron, slope, 2.0, -1.0)
+    for index in range(len(genes)):
+        source, weight = genes[index], weights[index]
+        if not (weight and source.is_fed):
+            continue
+        if source.kind == g.INPUT:
+            for later in range(index + 1, len(genes)):
+                if genes[later].kind == g.INPUT and genes[later].index == source.index:
+                    weight += weights[later]
+                    weights[later] = 0
+            if weight:
+                size = write(network, size, e.LINK, source.index, gene.neuron, weight)
+        elif source.kind == g.MODULATOR:
+            rate = weight * centre_of_mass(text, source, g.ETA, ETA_RANGE)
+            a = rate * centre_of_mass(text, source, g.A, FACTOR_RANGE)
+            b = rate * centre_of_mass(text, source, g.B, FACTOR_RANGE)
+            c = rate * centre_of_mass(text, source, g.C, FACTOR_RANGE)
+            d = rate * centre_of_mass(text, source, g.D, FACTOR_RANGE)
+            size = write(network, size, e.MODULATION, source.neuron, gene.neuron, a, b, c, d)
+        else:
+            size = write(network, size, e.LINK, source.neuron, gene.neuron, weight)
+    return size
+
+
+@kernel
+def write(
+    network: Records,
+    size: int,
+    kind: int,
+    source: int,
+    target: int,
+    first: float,
+    second: float = 0.0,
+    third: float = 0.0,
+    fourth: float = 0.0,
+) -> int:
+    if size < len(network):
+        entry = network[size]
+        entry.kind, entry.source, entry.target = kind, source, target
+        entry.values[0], entry.values[1], entry.values[2], entry.values[3] = first, second, third, fourth
+    return size + 1

@@ -1,0 +1,1 @@
+"""Neural networks: plastic, recurrent and layered."""

@@ -1,0 +1,93 @@
+"""The architecture of networks with any topology, plastic or not."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evolvarium.controllers.networks import entries as e
+from evolvarium.controllers.networks.graph_kernel import Memory, Union, act, begin
+from evolvarium.core.jit import Compiled
+from evolvarium.core.lanes import Array, Fields, Records, allocate, layout
+from evolvarium.core.policy import Architecture, Gauge, PolicyKernel
+
+
+@dataclass(frozen=True)
+class GraphNetwork(Architecture):
+    """Inputs act at once, and links between neurons lag a step unless it `feeds_forward`."""
+
+    kernel = PolicyKernel(begin, act)
+    is_plastic: bool = False
+    passes_messages: bool = False
+    feeds_forward: bool = False  # neurons are then numbered in the order of their layers
+
+    def allocate(self, parameters: Records, n_agents: int, lanes: int) -> Memory:
+        def records(fields: Fields, *shape: int) -> Records:
+            return allocate(layout(lanes, fields), *shape)
+
+        def union() -> Union:
+            square = (size, size)
+            return Union(np.zeros(square, np.int32), np.zeros(square, np.uint32), np.zeros(size, np.uint32))
+
+        numbering = e.Nodes.of(self.body)
+        size = max(numbering.first_neuron, int(parameters["target"].max(initial=0)) + 1)
+        per_lane = {"policy": np.uint32, "loaded": np.uint32, "gain": np.float32, "shift": np.float32}
+        flags = {"passes_messages": self.passes_messages, "feeds_forward": self.feeds_forward}
+        shared = dict.fromkeys((*numbering._fields, "end"), np.int64) | dict.fromkeys((*flags, "stale"), bool)
+        block = allocate(layout(lanes, per_lane, shared), 1)
+        for name, value in (numbering._asdict() | flags).items():
+            block[name] = value
+        plastic_size = size if self.is_plastic else 0
+        return Memory(
+            block,
+            records({"values": (np.float32, (5,)), "modulators": np.int32}, size),
+            records({"value": np.float32, "fresh": np.float32}, n_agents, size),
+            records({"weight": np.float32, "limit": np.float32}, n_agents if self.is_plastic else 1, size, size),
+            records({"factors": (np.float32, (4,))}, plastic_size, plastic_size),
+            union(),
+            union(),
+        )
+
+    def running_order(self, parameters: Records) -> Array:
+        """Networks that are alike go together, which keeps each block's union small."""
+        return np.argsort(_likeness(parameters), kind="stable")
+
+    def inspect(self, parameters: Records, memory: Memory) -> dict[str, Gauge]:
+        entries = parameters[0]
+        names = self.node_names(entries)
+        neurons = entries["target"][entries["kind"] == e.NEURON]
+        shown = [*neurons, *range(e.FIRST_SENSOR, e.FIRST_SENSOR + len(self.body.sensors))]
+        activity = memory.nodes["value"][:, shown, 0]
+        gauges = {"activity": Gauge(activity, [names[node] for node in shown], -1.0, 1.0)}
+        modulated = entries["target"][entries["kind"] == e.MODULATION]
+        plastic = entries[(entries["kind"] == e.LINK) & np.isin(entries["target"], modulated)]
+        if len(plastic):
+            weights = memory.links["weight"][:, plastic["target"], plastic["source"], 0]
+            labels = [f"{names[link['source']]} > {names[link['target']]}" for link in plastic]
+            gauges["plastic weights"] = Gauge(weights, labels, -e.STRONGEST_WEIGHT, e.STRONGEST_WEIGHT)
+        return gauges
+
+    def node_names(self, entries: Records) -> dict[int, str]:
+        names = dict(enumerate(["Bias", *(sensor.name for sensor in self.body.sensors)]))
+        numbering = e.Nodes.of(self.body)
+        names |= {numbering.inbox: "from left", numbering.inbox + 1: "from right"}
+        to_sinks = (entries["kind"] == e.LINK) & (entries["target"] < numbering.first_neuron)
+        outputs = set(entries["source"][to_sinks].tolist())
+        modulators = set(entries["source"][entries["kind"] == e.MODULATION].tolist())
+        for neuron in entries["target"][entries["kind"] == e.NEURON].tolist():
+            role = "out" if neuron in outputs else "mod" if neuron in modulators else "hidden"
+            names[neuron] = f"{role} {neuron - numbering.first_neuron}"
+        return names
+
+
+@Compiled
+def _likeness(parameters: Records) -> Array:
+    """Sort keys: the number of neurons, then which are modulated, then the number of entries."""
+    keys = np.zeros(len(parameters), np.int64)
+    for row in range(len(parameters)):
+        neurons = modulated = size = 0
+        for entry in parameters[row]:
+            neurons += entry.kind == e.NEURON
+            modulated |= (entry.kind == e.MODULATION) << (entry.target % 24)
+            size += entry.kind != e.PADDING
+        keys[row] = neurons << 48 | modulated << 24 | size
+    return keys

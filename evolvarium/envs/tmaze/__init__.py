@@ -1,0 +1,1 @@
+"""An e-puck that looks for the higher of two rewards (Duerr, Mattiussi and Floreano, 2010)."""

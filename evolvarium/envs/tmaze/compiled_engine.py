@@ -1,0 +1,105 @@
+"""Contacts and rays in closed form, over lanes: the engine for evolution."""
+
+import numpy as np
+
+from evolvarium.core.jit import kernel
+from evolvarium.core.lanes import Record, Records
+from evolvarium.core.maths import HALF, ONE, ZERO, Real, clip
+from evolvarium.core.simd import each_lane
+from evolvarium.core.task import TaskKernel
+from evolvarium.envs.tmaze import layout as m
+from evolvarium.envs.tmaze import rules, senses
+from evolvarium.envs.tmaze.senses import LEFT, RIGHT, TINY
+
+CROWD_PASSES = 4
+
+
+@kernel
+def step(maze: Record, robots: Records) -> None:
+    rules.before_contacts(maze, robots)
+    for _ in range(CROWD_PASSES if len(robots) > 1 else 1):
+        for index in range(len(robots)):
+            for other in range(index + 1, len(robots)):
+                each_lane(push_apart, robots[index], robots[other])
+        for index in range(len(robots)):
+            each_lane(push_out_of_walls, robots[index])
+    rules.after_contacts(maze, robots)
+
+
+@kernel
+def sense(maze: Record, robots: Records) -> None:
+    for index in range(len(robots)):
+        each_lane(cast_at_walls, maze, robots[index])
+        for other in range(len(robots)):
+            if other != index:
+                each_lane(cast_at_robot, maze, robots[index], robots[other])
+    senses.observe(maze, robots)
+
+
+@kernel
+def push_apart(lane: int, robot: Record, other: Record) -> None:
+    dx, dy = other.x[lane] - robot.x[lane], other.y[lane] - robot.y[lane]
+    distance = np.sqrt(max(dx * dx + dy * dy, TINY))
+    overlapping = (robot.present[lane] & other.present[lane] != 0) & (distance < m.DIAMETER)
+    push = HALF * (m.DIAMETER - distance) / distance if overlapping else ZERO
+    robot.x[lane] -= push * dx
+    robot.y[lane] -= push * dy
+    other.x[lane] += push * dx
+    other.y[lane] += push * dy
+
+
+@kernel
+def push_out_of_walls(lane: int, robot: Record) -> None:
+    """Worked in the right half of the maze, where one block fills the angle of stem and bar."""
+    x, y = abs(robot.x[lane]), clip(robot.y[lane], m.RADIUS, m.BAR_TOP - m.RADIUS)
+    beside, above = m.STEM_HALF_WIDTH - x, y - m.BAR_BOTTOM
+    stretch = m.RADIUS / np.sqrt(max(beside * beside + above * above, TINY))
+    if (beside > 0) & (above > 0):
+        if stretch > ONE:
+            x, y = m.STEM_HALF_WIDTH - beside * stretch, m.BAR_BOTTOM + above * stretch
+    elif beside > above:
+        x = min(x, m.STEM_HALF_WIDTH - m.RADIUS)
+    else:
+        y = max(y, m.BAR_BOTTOM + m.RADIUS)
+    robot.x[lane], robot.y[lane] = np.copysign(x, robot.x[lane]), y
+
+
+@kernel
+def cast_at_walls(lane: int, maze: Record, robot: Record) -> None:
+    left, right = senses.ray(maze, robot, lane, LEFT), senses.ray(maze, robot, lane, RIGHT)
+    robot.left_ray[lane], robot.right_ray[lane] = to_wall(*left), to_wall(*right)
+
+
+@kernel
+def to_wall(x: Real, y: Real, dx: Real, dy: Real) -> Real:
+    """The nearer of the first upright and the first level wall that a ray meets."""
+    x, dx = (x if dx > 0 else -x), abs(dx)
+    per_x, per_y = ONE / max(dx, TINY), ONE / max(abs(dy), TINY)
+    to_stem = (m.STEM_HALF_WIDTH - x) * per_x
+    meets_stem = (to_stem >= 0) & (y + to_stem * dy <= m.BAR_BOTTOM)
+    upright = to_stem if meets_stem else (m.BAR_HALF_WIDTH - x) * per_x
+    to_ledge = (y - m.BAR_BOTTOM) * per_y
+    meets_ledge = (to_ledge >= 0) & (abs(x + to_ledge * dx) >= m.STEM_HALF_WIDTH)
+    level = (m.BAR_TOP - y) * per_y if dy >= 0 else to_ledge if meets_ledge else y * per_y
+    in_block = (abs(x) > m.STEM_HALF_WIDTH) & (y < m.BAR_BOTTOM)
+    return ZERO if in_block else clip(min(upright, level), ZERO, m.IR_RANGE)
+
+
+@kernel
+def cast_at_robot(lane: int, maze: Record, robot: Record, other: Record) -> None:
+    left, right = senses.ray(maze, robot, lane, LEFT), senses.ray(maze, robot, lane, RIGHT)
+    robot.left_ray[lane] = min(robot.left_ray[lane], to_robot(other, lane, *left))
+    robot.right_ray[lane] = min(robot.right_ray[lane], to_robot(other, lane, *right))
+
+
+@kernel
+def to_robot(other: Record, lane: int, x: Real, y: Real, dx: Real, dy: Real) -> Real:
+    off_x, off_y = other.x[lane] - x, other.y[lane] - y
+    along, across = off_x * dx + off_y * dy, off_x * dy - off_y * dx
+    half_chord_squared = m.RADIUS * m.RADIUS - across * across
+    half_chord = np.sqrt(max(half_chord_squared, ZERO))
+    hits = (other.present[lane] != 0) & (half_chord_squared >= 0) & (along + half_chord >= 0)
+    return max(along - half_chord, ZERO) if hits else m.IR_RANGE
+
+
+KERNEL = TaskKernel(rules.reset, sense, step)

@@ -1,0 +1,65 @@
+"""The maze's and the robot's measures, in centimetres, and the records that hold a trial.
+
+x runs to the right and y up the stem. Everything is float32, which doubles the lanes in a vector.
+"""
+
+import math
+
+import numpy as np
+
+from evolvarium.core.jit import kernel
+from evolvarium.core.lanes import Fields, Record
+from evolvarium.core.noise import Bits, quick_bits
+
+f32 = np.float32
+
+DT = f32(0.1)
+MOST_ROBOTS = 4
+
+STEM_HALF_WIDTH, BAR_HALF_WIDTH = f32(8), f32(32)
+BAR_BOTTOM, BAR_TOP = f32(32), f32(48)
+END_ZONE = f32(22)
+START_Y = f32(6)
+START_SPREAD = f32(math.pi / 4)
+
+RADIUS, AXLE = f32(3.7), f32(5.1)
+DIAMETER = RADIUS + RADIUS
+DRIVING_SPEED, TURNING_SPEED = f32(12.8), f32(6.4)
+STRAIGHT_BELOW = f32(0.3)
+
+IR_PLACES = {45: (2.3, 2.6), 18: (3.35, 1.05)}  # by angle: ahead of the centre, and aside
+IR_RANGE, IR_BLIND, IR_FALLOFF = f32(12), f32(0.3), f32(0.61)
+CAMERA_HALF_ANGLE = math.radians(30)
+
+HIGH_REWARD, LOW_REWARD = f32(10), f32(1)
+EARLIEST_SWAP, LATEST_SWAP = 1250, 1750  # steps
+PATIENCE = 50  # steps at the head of the queue
+
+SENSORS = ("IR", "Cam", "Reward", "End")
+IR, CAM, REWARD, END = range(len(SENSORS))
+COUNTERS = ("high_rewards", "low_rewards", "wall_contacts")
+HIGH_REWARDS, LOW_REWARDS, WALL_CONTACTS = range(len(COUNTERS))
+
+ROBOT: Fields = {
+    **dict.fromkeys(("x", "y", "heading", "ahead_x", "ahead_y"), f32),  # anticlockwise from +x
+    **dict.fromkeys(("left_ray", "right_ray", "reward"), f32),
+    "present": np.int32,  # 0 while it waits for the start
+    "ticket": np.int32,  # its place in the queue: the lowest goes first
+    "entries": np.int32,
+}
+MAZE: Fields = {
+    "first_key": np.uint32,
+    "second_key": np.uint32,
+    "first_high_side": f32,  # 1 is right, and -1 left
+    "swap_step": np.int32,  # the first step that pays the other way round
+    "waiting": np.int32,  # robots in the queue
+    "waited": np.int32,  # steps for which its head has been held up
+}
+
+WHEEL_DRAW, IR_DRAW, HEADING_DRAW = range(3)
+
+
+@kernel
+def noise_bits(maze: Record, lane: int, robot: int, step: int, purpose: int) -> Bits:
+    number = (step * MOST_ROBOTS + robot) * (HEADING_DRAW + 1) + purpose
+    return quick_bits(maze.first_key[lane], maze.second_key[lane], number)

@@ -1,0 +1,142 @@
+"""Driving, rewards and the queue for the start: the same on both engines."""
+
+import math
+
+import numpy as np
+
+from evolvarium.core.jit import kernel
+from evolvarium.core.lanes import Array, Record, Records
+from evolvarium.core.maths import HALF, ONE, PI32, TWO, ZERO, Real, sin_cos32
+from evolvarium.core.noise import halves, stream_key, uniform
+from evolvarium.core.simd import each_lane
+from evolvarium.envs.tmaze import layout as m
+
+SIDE_DRAW, SWAP_DRAW, NOISE_STREAM = range(3)
+TOUCH = np.float32(1e-4)  # a shallower overlap is rounding from the last push, not a contact
+TICKETS_PER_STEP = 2 * m.MOST_ROBOTS  # arrivals, then robots sent back
+NO_TICKET = np.iinfo(np.int32).max
+
+
+@kernel
+def reset(maze: Record, robots: Records, lane: int, start: Array) -> None:
+    seed = maze.seed[lane]
+    maze.first_key[lane], maze.second_key[lane] = stream_key(seed, NOISE_STREAM)
+    drawn_side = 1.0 if uniform(seed, SIDE_DRAW) < 0.5 else -1.0
+    maze.first_high_side[lane] = drawn_side if math.isnan(start[0]) else start[0]
+    delay = (m.LATEST_SWAP - m.EARLIEST_SWAP) * uniform(seed, SWAP_DRAW)
+    maze.swap_step[lane] = m.EARLIEST_SWAP + np.ceil(delay)
+    maze.waiting[lane] = len(robots)
+    for index in range(len(robots)):
+        robot = robots[index]
+        robot.x[lane] = robot.y[lane] = robot.heading[lane] = 0
+        robot.ahead_x[lane], robot.ahead_y[lane] = 1, 0
+        robot.present[lane] = robot.entries[lane] = 0
+        robot.ticket[lane] = index
+    admit(maze, robots, lane, 0)
+
+
+@kernel
+def before_contacts(maze: Record, robots: Records) -> None:
+    for index in range(len(robots)):
+        each_lane(drive, maze, robots[index], index)
+
+
+@kernel
+def after_contacts(maze: Record, robots: Records) -> None:
+    for index in range(len(robots)):
+        each_lane(pay, maze, robots[index])
+    for lane in range(len(maze.lanes)):
+        if maze.waiting[lane]:
+            admit(maze, robots, lane, maze.steps[lane] + 1)
+
+
+@kernel
+def drive(lane: int, maze: Record, robot: Record, index: int) -> None:
+    """Take last step's arrival away; move any other robot along its heading, then turn it."""
+    step = maze.steps[lane] + 1
+    arrived = robot.reward[lane] > 0
+    present = (robot.present[lane] != 0) & (not arrived)
+    ticket = robot.ticket[lane]
+    robot.present[lane] = present
+    robot.ticket[lane] = np.int32(step * TICKETS_PER_STEP + index) if arrived else ticket
+    maze.waiting[lane] += arrived
+
+    out = robot.action[0, lane]
+    straight = abs(out) <= m.STRAIGHT_BELOW
+    clockwise = m.TURNING_SPEED if out > 0 else -m.TURNING_SPEED
+    left_luck, right_luck = halves(m.noise_bits(maze, lane, index, step, m.WHEEL_DRAW))
+    left = (m.DRIVING_SPEED if straight else clockwise) * slip(maze, left_luck)
+    right = (m.DRIVING_SPEED if straight else -clockwise) * slip(maze, right_luck)
+    distance = (left + right) * (HALF * m.DT)
+    old_x, old_y = robot.x[lane], robot.y[lane]
+    x, y = old_x + distance * robot.ahead_x[lane], old_y + distance * robot.ahead_y[lane]
+    contact = present & overlaps_wall(x, y)
+    maze.counts[m.WALL_CONTACTS, lane] += contact
+    moves = present & (not (contact & maze.walls_block))
+    robot.x[lane], robot.y[lane] = (x if moves else old_x), (y if moves else old_y)
+    face(robot, lane, robot.heading[lane] + (right - left) * (m.DT / m.AXLE))
+
+
+@kernel
+def slip(maze: Record, luck: Real) -> Real:
+    return ONE + maze.wheel_noise * (TWO * luck - ONE)
+
+
+@kernel
+def face(robot: Record, lane: int, heading: Real) -> None:
+    heading -= TWO * PI32 * np.floor(heading * (HALF / PI32) + HALF)
+    robot.heading[lane] = heading
+    robot.ahead_y[lane], robot.ahead_x[lane] = sin_cos32(heading)
+
+
+@kernel
+def overlaps_wall(x: Real, y: Real) -> bool:
+    """The end walls lie beyond the end zones, where no robot gets."""
+    reach = m.RADIUS - TOUCH
+    beside, above = max(m.STEM_HALF_WIDTH - abs(x), ZERO), max(y - m.BAR_BOTTOM, ZERO)
+    near_block = beside * beside + above * above < reach * reach
+    return near_block | (y < reach) | (y > m.BAR_TOP - reach)
+
+
+@kernel
+def pay(lane: int, maze: Record, robot: Record) -> None:
+    x, first_side = robot.x[lane], maze.first_high_side[lane]
+    high_side = -first_side if maze.steps[lane] + 1 >= maze.swap_step[lane] else first_side
+    arrives = (robot.present[lane] != 0) & (abs(x) >= m.END_ZONE)
+    is_high = x * high_side > 0
+    robot.reward[lane] = (m.HIGH_REWARD if is_high else m.LOW_REWARD) if arrives else ZERO
+    maze.counts[m.HIGH_REWARDS, lane] += arrives & is_high
+    maze.counts[m.LOW_REWARDS, lane] += arrives & (not is_high)
+
+
+@kernel
+def admit(maze: Record, robots: Records, lane: int, step: int) -> None:
+    """Put the head of the queue at the start, if that is free or it has waited long enough."""
+    head, first_ticket, blocked = 0, NO_TICKET, False
+    for index in range(len(robots)):
+        robot = robots[index]
+        blocked |= blocks_start(robot, lane)
+        if not robot.present[lane] and robot.ticket[lane] < first_ticket:
+            head, first_ticket = index, robot.ticket[lane]
+    if blocked:
+        maze.waited[lane] += 1
+        if maze.waited[lane] < m.PATIENCE:
+            return
+        for index in range(len(robots)):
+            if blocks_start(robots[index], lane):
+                robots[index].present[lane] = 0
+                robots[index].ticket[lane] = step * TICKETS_PER_STEP + m.MOST_ROBOTS + index
+                maze.waiting[lane] += 1
+    robot = robots[head]
+    robot.present[lane], robot.x[lane], robot.y[lane] = 1, 0, m.START_Y
+    robot.entries[lane] += 1
+    luck, _ = halves(m.noise_bits(maze, lane, head, step, m.HEADING_DRAW))
+    face(robot, lane, HALF * PI32 + m.START_SPREAD * (TWO * luck - ONE))
+    maze.waiting[lane] -= 1
+    maze.waited[lane] = 0
+
+
+@kernel
+def blocks_start(robot: Record, lane: int) -> bool:
+    x, y = robot.x[lane], robot.y[lane] - m.START_Y
+    return (robot.present[lane] != 0) & (x * x + y * y < m.DIAMETER * m.DIAMETER)
