@@ -11,13 +11,18 @@ __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)  # s
 
 ENV_IDS = {"pendulums": "evolvarium/CoupledPendulums-v0", "tmaze": "evolvarium/TMaze-v0"}
 
-for _task, _id in ENV_IDS.items():
+
+def _register_env(task: str, env_id: str) -> None:
     gymnasium.register(
-        _id,
+        env_id,
         entry_point="evolvarium.envs.gym_face:TaskEnv",
         vector_entry_point="evolvarium.envs.vector_face:vector_env",
-        kwargs={"task": _task},
+        kwargs={"task": task},
         # The environment checks order and actions itself, and each wrapper costs a third of a step.
         order_enforce=False,
         disable_env_checker=True,
     )
+
+
+for _task, _id in ENV_IDS.items():
+    _register_env(_task, _id)

@@ -3,6 +3,7 @@ from .core.body import Body as Body
 from .core.body import Sensor as Sensor
 from .core.body import Side as Side
 from .core.encoding import Encoding as Encoding
+from .core.encoding import VectorEncoding as VectorEncoding
 from .core.errors import InputError as InputError
 from .core.policy import Gauge as Gauge
 from .core.policy import Policy as Policy
@@ -13,14 +14,21 @@ from .envs.pettingzoo_face import parallel_env as parallel_env
 from .harness.champion import TrainedPolicy as TrainedPolicy
 from .harness.champion import load as load
 from .harness.champion import save as save
+from .harness.conformance import check as check
 from .harness.evaluation import evaluate as evaluate
 from .harness.methods.base import Method as Method
 from .harness.methods.evolutionary import EncodedMethod as EncodedMethod
 from .harness.playback import record as record
 from .harness.playback import watch as watch
+from .harness.plugins import register as register
 from .harness.run import Run as Run
+from .harness.sb3.bridge import SB3Policy as SB3Policy
+from .harness.sb3.bridge import from_sb3 as from_sb3
+from .harness.sb3.bridge import sb3_env as sb3_env
 from .harness.scores import Scores as Scores
 from .harness.training import train as train
 
 __version__: str
 ENV_IDS: dict[str, str]
+
+def _register_env(task: str, env_id: str) -> None: ...

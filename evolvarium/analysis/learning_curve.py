@@ -17,7 +17,9 @@ def learning_curve(run: Run) -> Figure:
     for index, which in enumerate(("best", "mean")):
         fitness = run.history[f"{which}_fitness"][stride]
         marker = "o" if len(generations) < 10 else ""
-        axes.plot(generations, fitness, color=colour(index), marker=marker, label=f"{which} of generation")
+        axes.plot(
+            generations, fitness, color=colour(index), marker=marker, label=f"{which} of generation"
+        )
     axes.axhline(run.held_out, color=colour(2), linestyle="--", label="champion, held out")
     method, task = run.settings.method, run.settings.task
     title = f"{method.name} on {task.name}, n_agents = {task.n_agents}, seed {run.settings.seed}"

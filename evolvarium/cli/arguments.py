@@ -15,7 +15,9 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Workers = Annotated[int | None, typer.Option(help="Cores to use.", show_default="all")]
 Assignments = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="An option; `evolvarium list NAME` shows them."),
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="An option; `evolvarium list NAME` shows them."
+    ),
 ]
 
 

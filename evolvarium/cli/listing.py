@@ -11,19 +11,24 @@ if TYPE_CHECKING:
 
 
 def list_all(
-    name: Annotated[str | None, typer.Argument(help="A task or method, to see its options.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(help="A task or method, to see its options.")
+    ] = None,
 ) -> None:
     """List the tasks, methods and trained policies, or one's options."""
     from evolvarium.core.errors import InputError, unknown
     from evolvarium.envs.catalogue import TASKS
     from evolvarium.harness.champion import zoo_names
     from evolvarium.harness.methods.catalogue import METHODS
+    from evolvarium.harness.methods.evolutionary import SEARCHES
 
     if name is None:
         for title, registry in (("Tasks", TASKS), ("Methods", METHODS)):
             print(title)
             for each in registry.names():
-                print(f"  {each:<16} {_summary(registry[each])}")
+                if registry is TASKS or METHODS[each].can_train():
+                    print(f"  {each:<16} {_summary(registry[each])}")
+        print("Searches, for --set search=NAME", *SEARCHES.names(), sep="\n  ")
         print("Trained policies", *zoo_names(), sep="\n  ")
     elif name in TASKS or name in METHODS:
         _print_options(TASKS[name] if name in TASKS else METHODS[name])
@@ -38,5 +43,7 @@ def _summary(part: type) -> str:
 def _print_options(part: "type[Options]") -> None:
     print(_summary(part))
     for key, field in part.model_fields.items():
-        choices = [choice for choice in typing.get_args(field.annotation) if isinstance(choice, str)]
+        choices = [
+            choice for choice in typing.get_args(field.annotation) if isinstance(choice, str)
+        ]
         print(f"  {key:<28} {field.default!s:<14} {' | '.join(choices)}".rstrip())

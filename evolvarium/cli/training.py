@@ -49,7 +49,9 @@ def train(
         run = folder.load_run()
     else:
         with resumable(), progress_bar() as bar:
-            row = bar.add_task(f"{settings.method.name} on {settings.task.name}", total=1, status="")
+            row = bar.add_task(
+                f"{settings.method.name} on {settings.task.name}", total=1, status=""
+            )
 
             def show(training: "Training") -> None:
                 status = f"generation {len(training.history)}, best {training.best_score:.3f}"
@@ -59,7 +61,11 @@ def train(
 
     print(f"fitness {run.fitness:.3f}, held-out {run.held_out:.3f} ({run.engine} engine)")
     if run.metrics:
-        print(", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in run.metrics.items()))
+        print(
+            ", ".join(
+                f"{name.replace('_', ' ')} {value:.2f}" for name, value in run.metrics.items()
+            )
+        )
     print(f"{run.evaluations:,} evaluations and {run.steps:,} steps in {run.seconds:.1f} s")
     if not (out / CURVE_FILE).exists():
         from evolvarium.analysis.learning_curve import learning_curve

@@ -84,7 +84,8 @@ class Canvas:
             reach = width / 2 / (math.hypot(x1 - x0, y1 - y0) or 1)
             dx, dy = (y1 - y0) * reach, (x0 - x1) * reach
             self.polygon(
-                colour, [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)]
+                colour,
+                [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)],
             )
         for point in points:
             self.disc(colour, point, width / 2)

@@ -11,8 +11,9 @@ class InputError(ValueError):
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Say that `name` is no `kind`, with the nearest right name and all the choices."""
     choices = sorted(known)
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
-    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    spellings = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(name).lower()[:200], spellings, n=1)
+    hint = f" Did you mean '{spellings[nearest[0]]}'?" if nearest else ""
     return f"Unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(choices) or '(none)'}."
 
 

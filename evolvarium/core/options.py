@@ -1,7 +1,7 @@
 """Typed, frozen settings whose mistakes are reported in plain words."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -11,7 +11,11 @@ from evolvarium.core.errors import InputError, brief, unknown
 def _whole(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("should be a whole number")
-    return float(value) if isinstance(value, str) and "e" in value.lower() and value[0].isdigit() else value
+    return (
+        float(value)
+        if isinstance(value, str) and "e" in value.lower() and value[0].isdigit()
+        else value
+    )
 
 
 Whole = Annotated[int, BeforeValidator(_whole)]  # takes 1e6, but not True
@@ -43,3 +47,26 @@ class Options(BaseModel):
         if not key or isinstance(problem.get("ctx", {}).get("error"), InputError):
             return f"{reason}."
         return f"{key} = {brief(problem['input'])} is not allowed: {reason}."
+
+
+class Named(Options):
+    """Options that go by a name in a registry. A subclass does not inherit its parent's."""
+
+    name: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "name" not in vars(cls):
+            cls.name = cls.__name__
+
+    @classmethod
+    def called(cls, name: str) -> type[Self]:
+        """This class under `name`: itself if it has no other name yet, or else a subclass."""
+        if cls.name in (cls.__name__, name):
+            cls.name = name
+            return cls
+        return type(
+            cls.__name__,
+            (cls,),
+            {"name": name, "__doc__": cls.__doc__, "__module__": cls.__module__},
+        )

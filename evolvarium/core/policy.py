@@ -83,7 +83,11 @@ class KernelPolicy:
     def act(self, observation: Array) -> Array:
         observation = np.ascontiguousarray(observation, np.float32)
         body = self.architecture.body
-        if observation.ndim != 2 or observation.shape[1] != len(body.sensors) or not observation.size:
+        if (
+            observation.ndim != 2
+            or observation.shape[1] != len(body.sensors)
+            or not observation.size
+        ):
             raise InputError(
                 f"The observation has shape {observation.shape}, but this policy takes "
                 f"(n_agents, {len(body.sensors)})."

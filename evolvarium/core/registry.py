@@ -1,11 +1,12 @@
 """Named parts: built in, registered by a call, or offered by another package's entry point."""
 
 import pkgutil
+import re
 from collections.abc import Callable
 from importlib import metadata
 from typing import Any, Generic, TypeVar
 
-from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.errors import InputError, brief, unknown
 
 Part = TypeVar("Part")
 
@@ -32,6 +33,10 @@ class Registry(Generic[Part]):
 
     def register(self, name: str, part: Any) -> None:
         name = canonical(name)
+        if not re.fullmatch(r"[\w.-]{1,64}", name):
+            raise InputError(
+                f"A name may hold up to 64 letters, digits, '.' and '-', unlike {brief(name)}."
+            )
         if name in self._built_in:
             raise InputError(f"'{name}' is a built-in {self.kind}. Give yours another name.")
         self._loaded[name] = self._adapt(name, part)

@@ -40,7 +40,9 @@ def _independent_loop(typing: Any, rule: Any, record: Any, more: Any) -> Any:
     (lanes,) = record.typeof("lanes").shape
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        given = zip((record, *more), (values[1], *cgutils.unpack_tuple(builder, values[2])), strict=True)
+        given = zip(
+            (record, *more), (values[1], *cgutils.unpack_tuple(builder, values[2])), strict=True
+        )
         arguments = [
             context.cast(builder, value, kind, wanted)
             for (kind, value), wanted in zip(given, call.args[1:], strict=True)
@@ -49,7 +51,9 @@ def _independent_loop(typing: Any, rule: Any, record: Any, more: Any) -> Any:
         with cgutils.for_range(builder, context.get_constant(types.intp, lanes)) as loop:
             context.get_function(rule, call)(builder, (loop.index, *arguments))
             latch = builder.block
-        _mark_independent(latch, [block for block in builder.function.blocks if block not in earlier])
+        _mark_independent(
+            latch, [block for block in builder.function.blocks if block not in earlier]
+        )
         return context.get_dummy_value()
 
     return types.none(rule, record, more), generate

@@ -10,7 +10,7 @@ from pydantic import Field
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.lanes import Array, Records
-from evolvarium.core.options import Options, Whole
+from evolvarium.core.options import Named, Whole
 from evolvarium.core.seeds import Purpose, episode_seed
 from evolvarium.core.world import Snapshot, World
 
@@ -36,10 +36,9 @@ class Scene(Protocol):
         """An RGB frame."""
 
 
-class Task(Options):
+class Task(Named):
     """Subclasses give `body` and `world`; their fields are the task's options."""
 
-    name: ClassVar[str]
     violations: ClassVar[tuple[str, ...]] = ()  # why an episode can end early, gravest first
     counters: ClassVar[tuple[str, ...]] = ()  # events that `info` counts over an episode
     reset_options: ClassVar[tuple[str, ...]] = ()

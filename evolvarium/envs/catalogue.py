@@ -1,17 +1,22 @@
 """Tasks by name."""
 
+import difflib
+import importlib
 from typing import Any
 
-from evolvarium.core.errors import InputError
+import gymnasium as gym
+
+from evolvarium import ENV_IDS
+from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.registry import Registry
 from evolvarium.core.task import Task
+from evolvarium.envs.gymnasium_task import gymnasium_task_class
 
 
 def _adapt(name: str, part: Any) -> type[Task]:
     if not (isinstance(part, type) and issubclass(part, Task)):
         raise InputError(f"The task '{name}' must be a subclass of evolvarium.Task.")
-    part.name = name
-    return part
+    return part.called(name)
 
 
 TASKS = Registry(
@@ -26,7 +31,25 @@ TASKS = Registry(
 
 
 def task_class(name: str) -> type[Task]:
-    return TASKS[name]
+    """A registered task, or any registered Gymnasium id."""
+    name = {env_id: task for task, env_id in ENV_IDS.items()}.get(name, name)
+    if name in TASKS:
+        return TASKS[name]
+    if name not in gym.registry:
+        similar = difflib.get_close_matches(str(name), gym.registry, n=1, cutoff=0.75)
+        message = unknown("task", name, TASKS.names() + similar)
+        raise InputError(f"{message} Any registered Gymnasium id works too.")
+    return gymnasium_task_class(name)
+
+
+def import_gymnasium_id(name: str) -> str:
+    """Import the module in "module:Env-v0", as `gym.make` would, and return the bare id."""
+    module, _, env_id = name.partition(":")
+    try:
+        importlib.import_module(module)
+    except (ImportError, ValueError) as error:
+        raise InputError(f"Cannot import the module of the task '{name}': {error}.") from None
+    return env_id
 
 
 def make_task(task: str | Task, /, **options: Any) -> Task:

@@ -210,7 +210,10 @@ def _many_lanes(kernel: TaskKernel) -> Compiled:
                 row = first + lane
                 read_lane(team, lane, report.observations[row], report.rewards[row])
                 report.reward[row], report.total[row] = world.reward[lane], world.total[lane]
-                report.violations[row], report.steps[row] = world.violations[lane], world.steps[lane]
+                report.violations[row], report.steps[row] = (
+                    world.violations[lane],
+                    world.steps[lane],
+                )
                 for counter in range(len(report.counts)):
                     report.counts[counter, row] = world.counts[counter, lane]
 

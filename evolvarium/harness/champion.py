@@ -64,7 +64,9 @@ def load(source: Location) -> TrainedPolicy:
     path = _locate(os.fspath(source))
     stored = read_document(path, "policy")
     with reading(path, "policy"):
-        return TrainedPolicy(Settings.from_json(stored), stored["genome"], str(stored["evolvarium"]))
+        return TrainedPolicy(
+            Settings.from_json(stored), stored["genome"], str(stored["evolvarium"])
+        )
 
 
 def zoo_names() -> list[str]:

@@ -58,9 +58,13 @@ class Dashboard:
             row, place = divmod(index, columns)
             left, upper = MARGIN + place * width, top + TITLE_HEIGHT + row * height
             label = gauge.labels[column]
-            canvas.text(f"{agent}: {label}" if len(gauge.values) > 1 else label, (left, upper + 8), 17, GREY)
+            canvas.text(
+                f"{agent}: {label}" if len(gauge.values) > 1 else label, (left, upper + 8), 17, GREY
+            )
             area = (left, upper + 17, left + width - 12, upper + height - 4)
-            canvas.text(f"{gauge.values[agent, column]:.2f}", (area[2], upper + 8), 17, INK, "midright")
+            canvas.text(
+                f"{gauge.values[agent, column]:.2f}", (area[2], upper + 8), 17, INK, "midright"
+            )
             _draw_trace(canvas, agent_colour(agent), area, shares[:, agent, column], zero)
 
 

@@ -59,7 +59,15 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         ) from None
     except KeyError as error:
         raise InputError(f"{path} is not a whole {kind} file: it lacks {error}.") from None
-    except (ValueError, TypeError, IndexError, OverflowError, RecursionError, EOFError, zipfile.BadZipFile) as error:
+    except (
+        ValueError,
+        TypeError,
+        IndexError,
+        OverflowError,
+        RecursionError,
+        EOFError,
+        zipfile.BadZipFile,
+    ) as error:
         raise InputError(f"{path} is not a usable {kind} file: {str(error).rstrip('.')}.") from None
 
 
@@ -86,7 +94,9 @@ def write_state(path: Path, state: State) -> None:
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray):
-            raise InputError(f"A saved state holds JSON values and arrays, not {type(value).__name__}.")
+            raise InputError(
+                f"A saved state holds JSON values and arrays, not {type(value).__name__}."
+            )
         name = f"array_{len(arrays)}"
         arrays[name] = value
         return {"$array": name}
@@ -98,7 +108,11 @@ def write_state(path: Path, state: State) -> None:
 
 
 def read_state(path: Path) -> State:
-    with reading(path, "checkpoint"), path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+    with (
+        reading(path, "checkpoint"),
+        path.open("rb") as file,
+        np.load(file, allow_pickle=False) as arrays,
+    ):
         state = json.loads(
             arrays["outline"].tobytes(),
             object_hook=lambda item: arrays[item["$array"]] if "$array" in item else item,

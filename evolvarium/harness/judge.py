@@ -34,8 +34,13 @@ class Judge:
         self.steps += int(scores.steps.sum())
         return scores
 
-    def charge(self, steps: int) -> None:
-        """For world steps taken elsewhere, as in reinforcement learning."""
+    def preview(self, policies: Sequence[Policy], episodes: Episodes) -> Scores:
+        """Free of charge, for scores that the method does not learn from."""
+        return Scores.of(self._simulator.run(policies, self.task, episodes), self.task)
+
+    def charge(self, evaluations: int, steps: int) -> None:
+        """For episodes played elsewhere, as in reinforcement learning."""
+        self.evaluations += evaluations
         self.steps += steps
         self.simulated_steps += steps
 

@@ -69,7 +69,9 @@ class Playback:
             self.step()
 
     def frame(self, status: str, hint: str = "") -> Array:
-        return np.vstack([self._scene.draw(self.world.snapshot()), self._dashboard.draw(status, hint)])
+        return np.vstack(
+            [self._scene.draw(self.world.snapshot()), self._dashboard.draw(status, hint)]
+        )
 
 
 def watch(
@@ -89,7 +91,9 @@ def watch(
     try:
         # Nobody could close an invisible window, so that one closes when the episode ends.
         while not window.dismissed and (playback.world.running or is_visible()):
-            status = "paused" if paused else f"speed {speed:g}x" if playback.world.running else "the end"
+            status = (
+                "paused" if paused else f"speed {speed:g}x" if playback.world.running else "the end"
+            )
             for key in window.show(playback.frame(status, KEYS), WINDOW_RATE):
                 match key:
                     case "space":
@@ -144,5 +148,7 @@ def animation(playback: Playback, pace: Pace, width: int = GIF_WIDTH) -> bytes:
     playback.world.close()
     durations = [1000 // GIF_RATE] * (len(frames) - 1) + [LAST_FRAME_MILLISECONDS]
     content = io.BytesIO()
-    frames[0].save(content, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    frames[0].save(
+        content, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0
+    )
     return content.getvalue()

@@ -11,7 +11,14 @@ import numpy as np
 from evolvarium.core.errors import InputError, brief
 from evolvarium.core.jit import Compiled, kernel
 from evolvarium.core.lanes import Array, Record, Records
-from evolvarium.core.policy import Architecture, KernelPolicy, Policy, PolicyBatch, PolicyKernel, stacked
+from evolvarium.core.policy import (
+    Architecture,
+    KernelPolicy,
+    Policy,
+    PolicyBatch,
+    PolicyKernel,
+    stacked,
+)
 from evolvarium.core.task import Episodes, Task, TaskKernel
 from evolvarium.core.world import World
 from evolvarium.envs.episode import open_episode, tally
@@ -107,7 +114,9 @@ def _blank_outcomes(policies: Sequence[Policy], task: Task, episodes: Episodes) 
 def _run_from_python(policy: Policy, task: Task, episodes: Episodes) -> list[list[float]]:
     world = task.world()
     try:
-        return [_play(policy, world, int(seed), start) for seed, start in zip(*episodes, strict=True)]
+        return [
+            _play(policy, world, int(seed), start) for seed, start in zip(*episodes, strict=True)
+        ]
     finally:
         world.close()
 

@@ -53,6 +53,8 @@ class Training:
     def progress(self) -> float:
         """The share of the budget that is used; the run is over at 1."""
         judge = self._judge
+        if self._trainer.is_done:
+            return 1.0
         return self.settings.budget.share_used(len(self.history), judge.evaluations, judge.steps)
 
     def advance(self) -> None:
@@ -70,7 +72,10 @@ class Training:
     def finish(self) -> Run:
         scoring_started = time.perf_counter()
         champion = TrainedPolicy(self.settings, self._best_genome)
-        standard, unseen = self.settings.task.for_final_fitness(), self.settings.task.for_held_out_score()
+        standard, unseen = (
+            self.settings.task.for_final_fitness(),
+            self.settings.task.for_held_out_score(),
+        )
         final, held_out = (
             Scores.of(
                 self._simulator.run(

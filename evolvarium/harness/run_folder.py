@@ -27,7 +27,9 @@ RESULT_FILE = "result.json"
 CURVE_FILE = "learning-curve.png"
 EXPERIMENT_FILE = "experiment.json"
 OUTPUTS = (CHAMPION_FILE, CHECKPOINT_FILE, HISTORY_FILE, RESULT_FILE, CURVE_FILE, EXPERIMENT_FILE)
-FIGURES = [field.name for field in dataclasses.fields(Run) if field.name not in ("champion", "history")]
+FIGURES = [
+    field.name for field in dataclasses.fields(Run) if field.name not in ("champion", "history")
+]
 LIBRARIES = (
     "numpy", "numba", "llvmlite", "gymnasium", "pymunk", "neat-python", "cma",
     "stable-baselines3", "sb3-contrib", "torch",
@@ -108,7 +110,9 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
-        return all((self.path / name).exists() for name in (RESULT_FILE, CHAMPION_FILE, HISTORY_FILE))
+        return all(
+            (self.path / name).exists() for name in (RESULT_FILE, CHAMPION_FILE, HISTORY_FILE)
+        )
 
     def save_run(self, run: Run) -> None:
         run.champion.save(self.path / CHAMPION_FILE)

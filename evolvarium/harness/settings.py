@@ -1,18 +1,22 @@
 """All that decides a run's outcome."""
 
+import contextlib
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import Field
 
 from evolvarium.core.errors import InputError, unknown
-from evolvarium.core.options import Options, Whole
+from evolvarium.core.options import Named, Options, Whole
 from evolvarium.core.task import Task
-from evolvarium.envs.catalogue import make_task, task_class
+from evolvarium.envs.catalogue import import_gymnasium_id, make_task, task_class
 from evolvarium.harness.budget import Budget
 from evolvarium.harness.methods.base import Method
 from evolvarium.harness.methods.catalogue import METHODS
+
+Part = TypeVar("Part", bound=Named)
 
 
 class _Seed(Options):
@@ -27,18 +31,22 @@ class Settings:
     budget: Budget
 
     @classmethod
-    def resolve(cls, method: str | Method, task: str | Task, /, seed: int = 0, **options: Any) -> Self:
+    def resolve(
+        cls, method: str | Method, task: str | Task, /, seed: int = 0, **options: Any
+    ) -> Self:
         """Hand each option to the budget, the task or the method, whichever has it.
 
         Where two have it, "task.NAME" or "method.NAME" says which is meant.
         """
-        method_class = type(method) if isinstance(method, Method) else METHODS[method]
+        if isinstance(task, str) and ":" in task:
+            task = import_gymnasium_id(task)
+        method_class = _registered(method, METHODS.__getitem__)
         if "population" in options and "population" not in method_class.model_fields:
             warnings.warn(f"'{method_class.name}' has no population to set.", stacklevel=3)
             del options["population"]
         owners: dict[str, type[Options]] = {
             "budget": Budget,
-            "task": type(task) if isinstance(task, Task) else task_class(task),
+            "task": _registered(task, task_class),
             "method": method_class,
         }
         given: dict[str, dict[str, Any]] = {owner: {} for owner in owners}
@@ -52,7 +60,9 @@ class Settings:
             method = method_class(**(method_class.tuned_for(task) | given["method"]))
         method.check(task)
         budget = Budget(**given["budget"])
-        return cls(method, task, _Seed(seed=seed).seed, budget if budget.is_set else method.default_budget)
+        return cls(
+            method, task, _Seed(seed=seed).seed, budget if budget.is_set else method.default_budget
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -80,11 +90,25 @@ def fastest_task(task: str | Task, /, **options: Any) -> Task:
     return make_task(task, **(defaults | options))
 
 
+def _registered(part: str | Part, by_name: Callable[[str], type[Part]]) -> type[Part]:
+    """A stored run names its parts, so each must be the one that its name leads back to."""
+    if not isinstance(part, Named):
+        return by_name(part)
+    with contextlib.suppress(InputError):
+        if by_name(part.name) is type(part):
+            return type(part)
+    raise InputError(
+        f"Call evolvarium.register(NAME, {type(part).__name__}) before training with it."
+    )
+
+
 def _owner_of(key: str, owners: dict[str, type[Options]]) -> tuple[str, str]:
     prefix, _, name = key.rpartition(".")
     name = name.replace("-", "_")
     found = [
-        owner for owner, kind in owners.items() if name in kind.model_fields and prefix in ("", owner)
+        owner
+        for owner, kind in owners.items()
+        if name in kind.model_fields and prefix in ("", owner)
     ]
     if not found:
         known = {field for kind in owners.values() for field in kind.model_fields}

@@ -56,7 +56,9 @@ def train_with(
         folder.claim(settings)
         if folder.is_finished:
             return folder.load_run()
-        run = carry_out(settings, workers, on_generation, folder.checkpoint(), folder.save_checkpoint)
+        run = carry_out(
+            settings, workers, on_generation, folder.checkpoint(), folder.save_checkpoint
+        )
         folder.save_run(run)
         return run
 

@@ -56,7 +56,12 @@ class Workspace(NamedTuple):
 
 @Compiled
 def decode(
-    genomes: Records, tokens: g.Tokens, nodes: e.Nodes, work: Workspace, networks: Records, sizes: Array
+    genomes: Records,
+    tokens: g.Tokens,
+    nodes: e.Nodes,
+    work: Workspace,
+    networks: Records,
+    sizes: Array,
 ) -> None:
     """Write each genome's entries, as far as they fit, and say in `sizes` how many there are."""
     for row in range(len(genomes)):
@@ -145,7 +150,11 @@ def spread_input(genes: Records, needed: Array, weights: Array) -> None:
         for rank in range(len(needed)):
             gene = genes[needed[rank]]
             for index in range(0 if gene.is_fed else len(genes)):
-                if weights[rank, index] and genes[index].is_fed and genes[index].kind != g.MODULATOR:
+                if (
+                    weights[rank, index]
+                    and genes[index].is_fed
+                    and genes[index].kind != g.MODULATOR
+                ):
                     gene.is_fed = spreading = True
 
 
@@ -205,5 +214,10 @@ def write(
     if size < len(network):
         entry = network[size]
         entry.kind, entry.source, entry.target = kind, source, target
-        entry.values[0], entry.values[1], entry.values[2], entry.values[3] = first, second, third, fourth
+        entry.values[0], entry.values[1], entry.values[2], entry.values[3] = (
+            first,
+            second,
+            third,
+            fourth,
+        )
     return size + 1

@@ -44,7 +44,9 @@ class AgeEncoding(Encoding):
         self.capacity = options.length_limit * g.first_genome_length(body)
         self._tokens = g.tokens_for(body)
         self._dtype = g.genome_dtype(self.capacity)
-        self._rates = variation.Rates(*(float(getattr(options, name)) for name in variation.Rates._fields))
+        self._rates = variation.Rates(
+            *(float(getattr(options, name)) for name in variation.Rates._fields)
+        )
         self._workspace = decoding.Workspace.for_letters(self.capacity)
         self._row_size = 32
 
@@ -59,8 +61,13 @@ class AgeEncoding(Encoding):
 
     def mutate(self, genomes: Records, rng: np.random.Generator) -> Records:
         mutants = np.zeros(len(genomes), self._dtype)
-        modules, per_genome = self.options.max_modules, self.options.structural_rates_per == "genome"
-        variation.mutate(genomes, self._rates, modules, per_genome, self._tokens, self._draft(rng), mutants)
+        modules, per_genome = (
+            self.options.max_modules,
+            self.options.structural_rates_per == "genome",
+        )
+        variation.mutate(
+            genomes, self._rates, modules, per_genome, self._tokens, self._draft(rng), mutants
+        )
         return mutants
 
     def recombine(self, mothers: Records, fathers: Records, rng: np.random.Generator) -> Records:
@@ -92,7 +99,9 @@ class AgeEncoding(Encoding):
 
     def parse(self, stored: Any) -> Records:
         if not isinstance(stored, list) or not 1 <= len(stored) <= self.options.max_modules:
-            raise InputError(f"the genome should be a list of 1 to {self.options.max_modules} strings")
+            raise InputError(
+                f"the genome should be a list of 1 to {self.options.max_modules} strings"
+            )
         text = "".join(stored)
         if len(text) > self.capacity or not re.fullmatch("[A-Z]*", text):
             raise InputError(f"the genome should hold at most {self.capacity} letters, from A to Z")

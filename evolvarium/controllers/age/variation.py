@@ -124,7 +124,9 @@ def spell_gene(draft: Draft, tokens: g.Tokens, gene_type: int) -> int:
 
 
 @Compiled
-def spell_first_genomes(gene_types: Array, tokens: g.Tokens, draft: Draft, genomes: Records) -> None:
+def spell_first_genomes(
+    gene_types: Array, tokens: g.Tokens, draft: Draft, genomes: Records
+) -> None:
     for row in range(len(genomes)):
         draft.lengths[0] = 0
         for gene_type in gene_types[row]:
@@ -187,7 +189,9 @@ def mutate_letters(draft: Draft, module: int, rates: Rates) -> None:
 
 
 @kernel
-def mutate_structure(draft: Draft, module: int, rates: Rates, tokens: g.Tokens, share: float) -> None:
+def mutate_structure(
+    draft: Draft, module: int, rates: Rates, tokens: g.Tokens, share: float
+) -> None:
     text = draft.texts[module]
     if chance(draft) < share * rates.fragment_duplication:
         start, size = pick_fragment(draft, module)

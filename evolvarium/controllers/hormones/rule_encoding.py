@@ -8,25 +8,18 @@ from pydantic import Field
 from evolvarium.controllers.hormones import rules as genes
 from evolvarium.controllers.hormones.direct_sum import DirectSum
 from evolvarium.controllers.hormones.rules import RULE_GENES, sum_into_tables
-from evolvarium.controllers.hormones.system import HORMONE_GENES, HormoneSystem, wiring
+from evolvarium.controllers.hormones.system import (
+    HORMONE_GENES,
+    HormoneOptions,
+    HormoneSystem,
+    wiring,
+)
 from evolvarium.controllers.hormones.tables import HormoneTables
 from evolvarium.core.body import Body
-from evolvarium.core.encoding import Encoding, Json, checked_numbers
+from evolvarium.core.encoding import Json, VectorEncoding, checked_numbers
 from evolvarium.core.lanes import Array
-from evolvarium.core.options import Options, Share, Whole
+from evolvarium.core.options import Share, Whole
 from evolvarium.core.policy import PolicyBatch
-
-
-class HormoneOptions(Options):
-    hormones: Whole = Field(1, ge=1, le=32)
-    max_production: Share = 1.0
-    max_decay: Share = 1.0
-    max_diffusion: Share = 1.0
-
-    @property
-    def hormone_limits(self) -> Array:
-        """The upper bounds of a genome's first genes; their lower bounds are 0."""
-        return np.tile([self.max_production, self.max_decay, self.max_diffusion], self.hormones)
 
 
 class RuleOptions(HormoneOptions):
@@ -39,9 +32,8 @@ class RuleOptions(HormoneOptions):
     phenotype: Literal["tables", "rules"] = "tables"
 
 
-class RuleEncoding(Encoding):
+class RuleEncoding(VectorEncoding):
     def __init__(self, body: Body, options: RuleOptions) -> None:
-        super().__init__(body)
         self.options = options
         low, high = np.zeros(len(RULE_GENES)), np.ones(len(RULE_GENES))
         doses = [genes.DEPENDENT_DOSE, genes.FIXED_DOSE]
@@ -49,28 +41,25 @@ class RuleEncoding(Encoding):
         high[genes.SENSOR], high[genes.ACTUATOR] = len(body.sensors) - 1, len(body.actuators) - 1
         high[[genes.TARGET, genes.SOURCE]] = options.hormones - 1
         self._first_rule = options.hormones * len(HORMONE_GENES)
-        self._low = np.concatenate([np.zeros(self._first_rule), np.tile(low, options.rules)])
-        self._high = np.concatenate([options.hormone_limits, np.tile(high, options.rules)])
+        super().__init__(
+            body,
+            np.concatenate([np.zeros(self._first_rule), np.tile(low, options.rules)]),
+            np.concatenate([options.hormone_limits, np.tile(high, options.rules)]),
+            options.mutation_rate,
+            options.mutation_step,
+        )
         # A unit is a hormone or a rule.
         self._unit_sizes = np.repeat(
             [len(HORMONE_GENES), len(RULE_GENES)], [options.hormones, options.rules]
         )
         self._unit_starts = np.cumsum(self._unit_sizes) - self._unit_sizes
 
-    def random(self, count: int, rng: np.random.Generator) -> Array:
-        return self._low + (self._high - self._low) * rng.random((count, len(self._low)))
-
-    def mutate(self, genomes: Array, rng: np.random.Generator) -> Array:
-        """In some of the hormones and rules, move one gene."""
-        chosen = rng.random((len(genomes), len(self._unit_sizes))) < self.options.mutation_rate
-        genome, unit = np.nonzero(chosen)
-        which, how_far = rng.random((2, len(unit)))
-        gene = self._unit_starts[unit] + (which * self._unit_sizes[unit]).astype(np.intp)
-        low, high = self._low[gene], self._high[gene]
-        moved = genomes[genome, gene] + (2 * how_far - 1) * self.options.mutation_step * (high - low)
-        mutants = genomes.copy()
-        mutants[genome, gene] = np.minimum(np.maximum(moved, low), high)
-        return mutants
+    def choose_genes(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """One gene in some of the hormones and rules."""
+        chosen = np.flatnonzero(rng.random(count * len(self._unit_sizes)) < self.mutation_rate)
+        genome, unit = np.divmod(chosen, len(self._unit_sizes))
+        within = (rng.random(len(unit)) * self._unit_sizes[unit]).astype(np.intp)
+        return genome, self._unit_starts[unit] + within
 
     def recombine(self, mothers: Array, fathers: Array, rng: np.random.Generator) -> Array:
         """One cut between two rules. The hormones come with the first rules, from the mother."""
@@ -102,8 +91,7 @@ class RuleEncoding(Encoding):
         hormone_shape = (self.options.hormones, len(HORMONE_GENES))
         hormones = checked_numbers(stored["hormones"], hormone_shape, "hormones")
         rules = checked_numbers(stored["rules"], (self.options.rules, len(RULE_GENES)), "rules")
-        genome = np.concatenate([hormones.ravel(), rules.ravel()])
-        return checked_numbers(genome, genome.shape, "genome", self._low, self._high)[None]
+        return super().parse(np.concatenate([hormones.ravel(), rules.ravel()]))
 
     def _chromosomes(self, genomes: Array) -> tuple[Array, Array]:
         hormones, rules = genomes[:, : self._first_rule], genomes[:, self._first_rule :]

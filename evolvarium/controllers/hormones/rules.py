@@ -62,7 +62,9 @@ def add_curve(table: Array, window: Array, slope: float, offset: float) -> None:
 
 
 @kernel
-def add_reaction(table: Array, window: Array, linear: float, nonlinear: float, fixed: float) -> None:
+def add_reaction(
+    table: Array, window: Array, linear: float, nonlinear: float, fixed: float
+) -> None:
     linear, nonlinear, fixed = np.float32(linear), np.float32(nonlinear), np.float32(fixed)  # type: ignore[assignment]
     for entry in range(len(window)):
         table[entry, OFFSET] += window[entry] * (linear * GRID[entry] + fixed)
@@ -90,7 +92,9 @@ def sum_into_tables(
             for target in neighbours(rule[TARGET]):
                 for sensor in neighbours(rule[SENSOR]):
                     part = sensing * share(rule[TARGET], target) * share(rule[SENSOR], sensor)
-                    table = own.sensing[place_of_sensor[sensor, 0], place_of_sensor[sensor, 1], target]
+                    table = own.sensing[
+                        place_of_sensor[sensor, 0], place_of_sensor[sensor, 1], target
+                    ]
                     add_curve(table, window, part * sensor_scale * dependent, part * fixed)
                 for source in neighbours(rule[SOURCE]):
                     part = share(rule[TARGET], target) * share(rule[SOURCE], source)
@@ -105,4 +109,6 @@ def sum_into_tables(
                 for actuator in neighbours(rule[ACTUATOR]):
                     part = share(rule[SOURCE], source) * share(rule[ACTUATOR], actuator)
                     part *= acting * actuator_scale
-                    add_curve(own.actuating[actuator, source], window, part * dependent, part * fixed)
+                    add_curve(
+                        own.actuating[actuator, source], window, part * dependent, part * fixed
+                    )

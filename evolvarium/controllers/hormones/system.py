@@ -5,14 +5,28 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from evolvarium.controllers.hormones.dynamics import Memory
 from evolvarium.controllers.scaling import sensor_scales
 from evolvarium.core.body import Body
 from evolvarium.core.lanes import Array, Records, allocate, layout
+from evolvarium.core.options import Options, Share, Whole
 from evolvarium.core.policy import Architecture, Gauge
 
 HORMONE_GENES = ("production", "decay", "diffusion")  # alpha, mu and D of equation 1
+
+
+class HormoneOptions(Options):
+    hormones: Whole = Field(1, ge=1, le=32)
+    max_production: Share = 1.0
+    max_decay: Share = 1.0
+    max_diffusion: Share = 1.0
+
+    @property
+    def hormone_limits(self) -> Array:
+        """The upper bounds of a genome's first genes; their lower bounds are 0."""
+        return np.tile([self.max_production, self.max_decay, self.max_diffusion], self.hormones)
 
 
 class Wiring(NamedTuple):
@@ -75,7 +89,9 @@ def _blank_memory(system: HormoneSystem, n_agents: int, lanes: int) -> Memory:
     each_hormone = (np.float32, (system.hormones,))
     per_lane = dict.fromkeys(("policy", "first_key", "second_key", "draws"), np.uint32)
     shared = {name: (value.dtype, value.shape) for name, value in constants.items()}
-    block = allocate(layout(lanes, per_lane | dict.fromkeys(HORMONE_GENES, each_hormone), shared), 1)
+    block = allocate(
+        layout(lanes, per_lane | dict.fromkeys(HORMONE_GENES, each_hormone), shared), 1
+    )
     for name, value in constants.items():
         block[name] = value
 

@@ -26,13 +26,22 @@ class GraphNetwork(Architecture):
 
         def union() -> Union:
             square = (size, size)
-            return Union(np.zeros(square, np.int32), np.zeros(square, np.uint32), np.zeros(size, np.uint32))
+            return Union(
+                np.zeros(square, np.int32), np.zeros(square, np.uint32), np.zeros(size, np.uint32)
+            )
 
         numbering = e.Nodes.of(self.body)
         size = max(numbering.first_neuron, int(parameters["target"].max(initial=0)) + 1)
-        per_lane = {"policy": np.uint32, "loaded": np.uint32, "gain": np.float32, "shift": np.float32}
+        per_lane = {
+            "policy": np.uint32,
+            "loaded": np.uint32,
+            "gain": np.float32,
+            "shift": np.float32,
+        }
         flags = {"passes_messages": self.passes_messages, "feeds_forward": self.feeds_forward}
-        shared = dict.fromkeys((*numbering._fields, "end"), np.int64) | dict.fromkeys((*flags, "stale"), bool)
+        shared = dict.fromkeys((*numbering._fields, "end"), np.int64) | dict.fromkeys(
+            (*flags, "stale"), bool
+        )
         block = allocate(layout(lanes, per_lane, shared), 1)
         for name, value in (numbering._asdict() | flags).items():
             block[name] = value
@@ -41,7 +50,12 @@ class GraphNetwork(Architecture):
             block,
             records({"values": (np.float32, (5,)), "modulators": np.int32}, size),
             records({"value": np.float32, "fresh": np.float32}, n_agents, size),
-            records({"weight": np.float32, "limit": np.float32}, n_agents if self.is_plastic else 1, size, size),
+            records(
+                {"weight": np.float32, "limit": np.float32},
+                n_agents if self.is_plastic else 1,
+                size,
+                size,
+            ),
             records({"factors": (np.float32, (4,))}, plastic_size, plastic_size),
             union(),
             union(),
@@ -63,7 +77,9 @@ class GraphNetwork(Architecture):
         if len(plastic):
             weights = memory.links["weight"][:, plastic["target"], plastic["source"], 0]
             labels = [f"{names[link['source']]} > {names[link['target']]}" for link in plastic]
-            gauges["plastic weights"] = Gauge(weights, labels, -e.STRONGEST_WEIGHT, e.STRONGEST_WEIGHT)
+            gauges["plastic weights"] = Gauge(
+                weights, labels, -e.STRONGEST_WEIGHT, e.STRONGEST_WEIGHT
+            )
         return gauges
 
     def node_names(self, entries: Records) -> dict[int, str]:

@@ -66,7 +66,9 @@ class PendulumScene:
 
     def _draw_track(self, canvas: Canvas) -> None:
         left, right = self._task.track_ends
-        reach = physics.SMALLEST_GAP / 2  # a cart's edge touches a wall as its centre passes the end
+        reach = (
+            physics.SMALLEST_GAP / 2
+        )  # a cart's edge touches a wall as its centre passes the end
         canvas.line(MIST, [self._at(left - reach, 0), self._at(right + reach, 0)], 6)
         for end, outwards in ((left - reach, -1), (right + reach, 1)):
             x, _ = self._at(end, 0)
@@ -88,7 +90,10 @@ class PendulumScene:
     def _draw_cart(self, canvas: Canvas, colour: Colour, x: float, phi: float) -> None:
         half, length = physics.SMALLEST_GAP / 2, self._task.pole_length
         canvas.box(
-            mix(colour, INK, 0.45), self._at(x - half, 0.034), self._at(x + half, -0.034), rounding=4
+            mix(colour, INK, 0.45),
+            self._at(x - half, 0.034),
+            self._at(x + half, -0.034),
+            rounding=4,
         )
         pivot, tip = self._at(x, 0), self._at(x + length * math.sin(phi), length * math.cos(phi))
         thickness = max(self._scale * 0.017, 2)

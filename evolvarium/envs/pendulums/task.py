@@ -83,7 +83,9 @@ class Pendulums(Task):
             return np.full(self.n_agents, np.nan)
         angles = np.asarray(options["angles"], object)
         numbers = all(isinstance(angle, int | float | np.number) for angle in angles.flat)
-        if angles.shape != (self.n_agents,) or not (numbers and np.isfinite(angles.astype(float)).all()):
+        if angles.shape != (self.n_agents,) or not (
+            numbers and np.isfinite(angles.astype(float)).all()
+        ):
             raise InputError(
                 f"angles must be {self.n_agents} finite numbers, one for each cart, "
                 f"not {brief(options['angles'])}."

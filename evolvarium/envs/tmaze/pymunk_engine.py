@@ -75,11 +75,16 @@ class Physics:
 
 
 def _wall_boxes() -> list[list[tuple[float, float]]]:
-    stem, end, ledge, top = map(float, (m.STEM_HALF_WIDTH, m.BAR_HALF_WIDTH, m.BAR_BOTTOM, m.BAR_TOP))
+    stem, end, ledge, top = map(
+        float, (m.STEM_HALF_WIDTH, m.BAR_HALF_WIDTH, m.BAR_BOTTOM, m.BAR_TOP)
+    )
     outside, below, above = end + WALL_THICKNESS, -WALL_THICKNESS, top + WALL_THICKNESS
     spans = [(-outside, outside, below, 0.0), (-outside, outside, top, above)]
     for side in (-1, 1):
-        spans += [(side * stem, side * outside, below, ledge), (side * end, side * outside, below, above)]
+        spans += [
+            (side * stem, side * outside, below, ledge),
+            (side * end, side * outside, below, above),
+        ]
     return [[(x0, y0), (x1, y0), (x1, y1), (x0, y1)] for x0, x1, y0, y1 in spans]
 
 
@@ -125,7 +130,9 @@ class PymunkMaze(KernelWorld):
         PymunkMaze.__init__(self, state["task"])
         if state["beginning"] is not None:
             self.reset(*state["beginning"])
-            for action in np.frombuffer(state["actions"], np.float32).reshape(-1, *self.action_shape):
+            for action in np.frombuffer(state["actions"], np.float32).reshape(
+                -1, *self.action_shape
+            ):
                 self.step(action)
 
 
@@ -134,13 +141,18 @@ def _tell_pymunk(maze: Record, robots: Records, exchange: Array) -> None:
     for index in range(len(robots)):
         robot, row = robots[index], exchange[index]
         row[PRESENT], row[X], row[Y] = robot.present[0], robot.x[0], robot.y[0]
-        left, right = senses.ray(maze, robot, 0, senses.LEFT), senses.ray(maze, robot, 0, senses.RIGHT)
+        left, right = (
+            senses.ray(maze, robot, 0, senses.LEFT),
+            senses.ray(maze, robot, 0, senses.RIGHT),
+        )
         for part in range(len(left)):
             row[LEFT_RAY + part], row[RIGHT_RAY + part] = left[part], right[part]
 
 
 @Compiled
-def _reset(worlds: Records, agents: Records, exchange: Array, seed: np.uint64, start: Array) -> None:
+def _reset(
+    worlds: Records, agents: Records, exchange: Array, seed: np.uint64, start: Array
+) -> None:
     open_episode(worlds[0], agents[0], 0, seed)
     rules.reset(worlds[0], agents[0], 0, start)
     _tell_pymunk(worlds[0], agents[0], exchange)
@@ -170,7 +182,10 @@ def _observe(
 ) -> Outcome:
     for index in range(len(exchange)):
         robot = agents[0, index]
-        robot.left_ray[0], robot.right_ray[0] = exchange[index, LEFT_RAY], exchange[index, RIGHT_RAY]
+        robot.left_ray[0], robot.right_ray[0] = (
+            exchange[index, LEFT_RAY],
+            exchange[index, RIGHT_RAY],
+        )
     senses.observe(worlds[0], agents[0])
     read_lane(agents[0], 0, observation, rewards)
     return outcome_of(worlds[0])

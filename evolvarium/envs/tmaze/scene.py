@@ -68,7 +68,10 @@ class MazeScene:
     def _draw_trail(self, canvas: Canvas, robot: int) -> None:
         paths: dict[int, list[Point]] = {}
         for moment in self._recent:
-            if moment["present"][robot] and self._recent[-1]["steps"] - moment["steps"] < TRAIL_STEPS:
+            if (
+                moment["present"][robot]
+                and self._recent[-1]["steps"] - moment["steps"] < TRAIL_STEPS
+            ):
                 place = _at(moment["x"][robot], moment["y"][robot])
                 paths.setdefault(int(moment["entries"][robot]), []).append(place)
         for age, path in reversed(list(enumerate(reversed(paths.values())))):
@@ -78,9 +81,14 @@ class MazeScene:
         x, y, heading = (float(snapshot[name][robot]) for name in ("x", "y", "heading"))
         lens = _ahead(x, y, heading, m.RADIUS)
         angles = heading + m.CAMERA_HALF_ANGLE * np.linspace(-1, 1, 13)
-        cone = [_at(*lens), *(_at(*_ahead(*lens, angle, self._task.camera_range)) for angle in angles)]
+        cone = [
+            _at(*lens),
+            *(_at(*_ahead(*lens, angle, self._task.camera_range)) for angle in angles),
+        ]
         sees_marker = snapshot["observation"][robot, m.CAM] > 0
-        canvas.polygon(GOLD if sees_marker else agent_colour(robot), cone, 0.4 if sees_marker else 0.1)
+        canvas.polygon(
+            GOLD if sees_marker else agent_colour(robot), cone, 0.4 if sees_marker else 0.1
+        )
         ahead, aside = m.IR_PLACES[self._task.ir_angle]
         for side, name in ((1, "left_ray"), (-1, "right_ray")):
             sensor = _ahead(*_ahead(x, y, heading, ahead), heading + side * math.pi / 2, aside)
@@ -123,7 +131,9 @@ def _draw_robot(canvas: Canvas, snapshot: Snapshot, robot: int) -> None:
     canvas.disc(colour, _at(x, y), m.RADIUS * SCALE - 2.5)
     for side in (-1, 1):
         hub = _ahead(x, y, heading + side * math.pi / 2, m.AXLE / 2)
-        canvas.line(mix(colour, INK, 0.7), [_at(*_ahead(*hub, heading, end)) for end in (-1.3, 1.3)], 5)
+        canvas.line(
+            mix(colour, INK, 0.7), [_at(*_ahead(*hub, heading, end)) for end in (-1.3, 1.3)], 5
+        )
     arrow = ((0, 2.8), (2.3, 1.6), (math.pi, 0.3), (-2.3, 1.6))
     canvas.polygon(WHITE, [_at(*_ahead(x, y, heading + turn, reach)) for turn, reach in arrow])
 

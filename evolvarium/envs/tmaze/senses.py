@@ -44,7 +44,10 @@ def read_sensors(lane: int, maze: Record, robot: Record, index: int) -> None:
     noise = maze.ir_noise * gaussian(m.noise_bits(maze, lane, index, maze.steps[lane], m.IR_DRAW))
     difference = ir_response(robot.left_ray[lane]) - ir_response(robot.right_ray[lane])
     _, _, to_x, to_y = view_of_marker(robot, lane)
-    along, squared = to_x * robot.ahead_x[lane] + to_y * robot.ahead_y[lane], to_x * to_x + to_y * to_y
+    along, squared = (
+        to_x * robot.ahead_x[lane] + to_y * robot.ahead_y[lane],
+        to_x * to_x + to_y * to_y,
+    )
     in_cone = (along >= 0) & (along * along >= CONE_COS_SQUARED * squared)
     in_range = squared <= maze.camera_range * maze.camera_range
     seen = robot.observation

@@ -33,7 +33,7 @@ class TMaze(Task):
     fastest = {"physics": "compiled"}  # noqa: RUF012
     steps_per_second = 10
     playback_speed = 4.0
-    lanes = int(__import__("os").environ.get("L", 64))
+    lanes = 32
     validation_sets = 16
     test_sets = 25
 

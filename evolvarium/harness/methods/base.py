@@ -1,10 +1,11 @@
 """The Method contract."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from evolvarium.core.encoding import Decoder
-from evolvarium.core.options import Options
+from evolvarium.core.errors import InputError
+from evolvarium.core.options import Named
 from evolvarium.core.search import State
 from evolvarium.core.task import Task
 from evolvarium.harness.budget import Budget
@@ -18,6 +19,8 @@ class Generation(NamedTuple):
 
 
 class Trainer(ABC):
+    is_done = False  # set it to end the run before the budget does
+
     @abstractmethod
     def advance(self, generation: int) -> Generation:
         """Make one generation, charging all of it to the judge."""
@@ -30,10 +33,9 @@ class Trainer(ABC):
         raise NotImplementedError
 
 
-class Method(Options):
+class Method(Named):
     """Subclasses give `decoder` and `trainer`; their fields are the method's options."""
 
-    name: ClassVar[str]
     default_budget: ClassVar[Budget] = Budget(generations=200)
 
     @abstractmethod
@@ -43,6 +45,10 @@ class Method(Options):
     @abstractmethod
     def trainer(self, judge: Judge, seed: int, budget: Budget) -> Trainer: ...
 
+    @classmethod
+    def can_train(cls) -> bool:
+        return True
+
     def check(self, task: Task) -> None:
         """Raise InputError, before any work starts, if training could not succeed."""
         self.decoder(task)
@@ -51,3 +57,17 @@ class Method(Options):
     def tuned_for(cls, task: Task) -> dict[str, Any]:
         """Defaults that differ for this task."""
         return {}
+
+
+class GivenMethod(Method):
+    """Names the policies that were made elsewhere. They can be stored and replayed, not trained."""
+
+    @classmethod
+    def can_train(cls) -> bool:
+        return False
+
+    def check(self, task: Task) -> NoReturn:
+        raise InputError(f"'{self.name}' only names stored policies. It cannot train one.")
+
+    def trainer(self, judge: Judge, seed: int, budget: Budget) -> NoReturn:
+        self.check(judge.task)

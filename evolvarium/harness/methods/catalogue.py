@@ -1,25 +1,29 @@
 """Methods by name."""
 
-from typing import Any
-
 from evolvarium.core.registry import Registry
-from evolvarium.harness.methods.base import Method
+from evolvarium.harness.methods.adapters import as_method
 
 BUILT_IN = {
     "ahhs": "hormones:Ahhs",
+    "ahhs-noise": "hormones:AhhsNoise",
+    "direct-table": "hormones:DirectTable",
+    "fourier": "hormones:Fourier",
     "age": "age:Age",
     "modular-age": "age:ModularAge",
+    "neat": "neat:Neat",
+    "cma-mlp": "baselines:CmaMlp",
+    "classical": "baselines:Classical",
+    "random": "hormones:RandomAhhs",
+    "ppo": "reinforcement:Ppo",
+    "sac": "reinforcement:Sac",
+    "recurrent-ppo": "reinforcement:RecurrentPpo",
     "hand-set": "hand_set:HandSet",
+    "sb3": "reinforcement:TrainedWithSb3",
 }
-
-
-def _adapt(name: str, part: Any) -> type[Method]:
-    raise NotImplementedError
-
 
 METHODS = Registry(
     "method",
     "evolvarium.methods",
     {name: f"evolvarium.harness.methods.{place}" for name, place in BUILT_IN.items()},
-    _adapt,
+    as_method,
 )

@@ -84,7 +84,12 @@ def _adapt(name: str, part: Any) -> type[Search]:
 SEARCHES = Registry(
     "search",
     "evolvarium.searches",
-    {"genetic": "evolvarium.evolution.genetic:GeneticAlgorithm"},
+    {
+        "genetic": "evolvarium.evolution.genetic:GeneticAlgorithm",
+        "cma-es": "evolvarium.evolution.cma_es:CmaEs",
+        "differential": "evolvarium.evolution.differential:DifferentialEvolution",
+        "random": "evolvarium.evolution.random_search:RandomSearch",
+    },
     _adapt,
 )
 

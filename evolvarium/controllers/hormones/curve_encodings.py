@@ -1,0 +1,102 @@
+"""Genomes that describe the tables' curves without rules (section 7)."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+from pydantic import Field
+
+from evolvarium.controllers.hormones.dynamics import ENTRIES
+from evolvarium.controllers.hormones.system import HORMONE_GENES, HormoneOptions, wiring
+from evolvarium.controllers.hormones.tables import OFFSET, HormoneTables
+from evolvarium.core.body import Body
+from evolvarium.core.encoding import VectorEncoding
+from evolvarium.core.jit import Compiled
+from evolvarium.core.lanes import Array
+from evolvarium.core.maths import sin_cos
+from evolvarium.core.options import Share, Whole
+from evolvarium.core.policy import PolicyBatch
+
+
+class CurveOptions(HormoneOptions):
+    max_dose: float = Field(0.2, gt=0, le=1000)  # bounds the genes of curves that change a hormone
+    max_drive: float = Field(0.5, gt=0, le=1000)  # and those of curves that drive an actuator
+    mutation_rate: Share = 320 / (13 * ENTRIES)  # the paper's 320 mutations, on its 13 tables
+    mutation_step: Share = 0.1
+
+
+class FourierOptions(CurveOptions):
+    order: Whole = Field(24, ge=1, le=ENTRIES // 2)
+    max_dose: float = Field(0.05, gt=0, le=1000)
+    max_drive: float = Field(0.1, gt=0, le=1000)
+
+
+class CurveEncoding(VectorEncoding):
+    """The hormones' genes, then each curve's: sensor to hormone, hormone to hormone, to actuator."""
+
+    def __init__(self, body: Body, options: CurveOptions, genes_per_curve: int) -> None:
+        hormones = options.hormones
+        curves = [(len(body.sensors) + hormones) * hormones, len(body.actuators) * hormones]
+        reach = np.repeat(
+            [options.max_dose, options.max_drive], np.multiply(curves, genes_per_curve)
+        )
+        limits = options.hormone_limits
+        low, high = np.concatenate([0 * limits, -reach]), np.concatenate([limits, reach])
+        super().__init__(body, low, high, options.mutation_rate, options.mutation_step)
+        self._system = HormoneTables(body, hormones)
+        self._genes_per_curve = genes_per_curve
+
+    @abstractmethod
+    def curves(self, genes: Array) -> Array:
+        """From [genome, curve, gene] to [genome, curve, entry]."""
+
+    def decode(self, genomes: Array) -> PolicyBatch:
+        first_curve = self._system.hormones * len(HORMONE_GENES)
+        genes = genomes[:, first_curve:].astype(np.float32)
+        curves = self.curves(genes.reshape(len(genomes), -1, self._genes_per_curve))
+        curves = curves.reshape(len(genomes), -1, self._system.hormones, ENTRIES)
+        sensors, actuators = len(self.body.sensors), len(self.body.actuators)
+        sides, slots = wiring(self.body).place_of_sensor.T
+        tables = self._system.blank(len(genomes))
+        tables["sensing"][:, sides, slots] = curves[:, :sensors]
+        tables["reaction"][..., OFFSET] = curves[:, sensors:-actuators]
+        tables["actuating"] = curves[:, -actuators:]
+        for index, gene in enumerate(HORMONE_GENES):
+            tables[gene] = genomes[:, index : first_curve : len(HORMONE_GENES)]
+        return PolicyBatch(self._system, tables)
+
+
+class DirectTableEncoding(CurveEncoding):
+    """Section 7.1: every entry is a gene."""
+
+    def __init__(self, body: Body, options: CurveOptions) -> None:
+        super().__init__(body, options, ENTRIES)
+
+    def curves(self, genes: Array) -> Array:
+        return genes
+
+
+class FourierEncoding(CurveEncoding):
+    """Equation 15: a curve's genes are a_0, then a_k and b_k for each k."""
+
+    def __init__(self, body: Body, options: FourierOptions) -> None:
+        super().__init__(body, options, 1 + 2 * options.order)
+        x = 2 * math.pi * np.arange(ENTRIES) / (ENTRIES - 1)
+        waves = [wave for k in range(1, options.order + 1) for wave in reversed(sin_cos(k * x))]  # type: ignore[arg-type]
+        self._basis = np.array([np.full(ENTRIES, 0.5), *waves], np.float32)
+
+    def curves(self, genes: Array) -> Array:
+        return _sum_series(genes, self._basis)
+
+
+@Compiled
+def _sum_series(coefficients: Array, basis: Array) -> Array:
+    """A matrix product whose order of addition, unlike BLAS's, is the same on every machine."""
+    curves = np.zeros((len(coefficients), coefficients.shape[1], ENTRIES), np.float32)
+    for genome in range(len(coefficients)):
+        for curve in range(coefficients.shape[1]):
+            for term in range(len(basis)):
+                coefficient = coefficients[genome, curve, term]
+                for entry in range(basis.shape[1]):
+                    curves[genome, curve, entry] += coefficient * basis[term, entry]
+    return curves

@@ -1,0 +1,1 @@
+"""NEAT genomes from neat-python, as policies."""

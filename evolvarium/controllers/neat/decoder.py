@@ -1,0 +1,123 @@
+"""From neat-python genomes to compiled networks, and to and from JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import neat
+from pydantic import Field
+
+from evolvarium.controllers.neat.interpreted import InterpretedNetwork, output_scaling, phenotype
+from evolvarium.controllers.networks import entries as e
+from evolvarium.controllers.networks.graph import GraphNetwork
+from evolvarium.core.body import Body
+from evolvarium.core.encoding import Decoder, Json
+from evolvarium.core.errors import InputError
+from evolvarium.core.options import Options
+from evolvarium.core.policy import Policy, PolicyBatch
+
+FAR = 1e20
+COMPILED_ACTIVATIONS = {  # as a neuron's slope, scale, offset, low and high
+    "sigmoid": (5, 1, 0, 0, 0),
+    "tanh": (5, 2, -1, 0, 0),
+    "relu": (0, 0, 0, 0, FAR),
+    "identity": (0, 0, 0, -FAR, FAR),
+    "clamped": (0, 0, 0, -1, 1),
+}
+MOST_COMPILED_NEURONS = 256  # a block's memory grows with the square
+NODE_GENES = ("bias", "response", "activation", "aggregation", "time_constant")
+
+
+class StoredGenome(Options):
+    nodes: list[tuple[int, float, float, str, str, float]] = Field(max_length=100_000)
+    links: list[tuple[int, int, float, bool, int]]  # from, to, weight, enabled, innovation
+
+
+class NeatDecoder(Decoder):
+    """With messages, the last two inputs and outputs are those of the left and right neighbour."""
+
+    def __init__(self, body: Body, config: Any) -> None:
+        super().__init__(body)
+        self.config = config
+        genome = config.genome_config
+        self._network = GraphNetwork(
+            body,
+            passes_messages=genome.num_inputs > len(body.sensors),
+            feeds_forward=genome.feed_forward,
+        )
+        self._numbering = e.Nodes.of(body)
+
+    def decode(self, genomes: list[Any]) -> Sequence[Policy]:
+        rows = [self._entries(genome) for genome in genomes]
+        batch = PolicyBatch(self._network, e.padded([row or [] for row in rows]))
+        if None not in rows:
+            return batch
+        return [
+            InterpretedNetwork(self.body, genome, self.config) if row is None else batch[index]
+            for index, (genome, row) in enumerate(zip(genomes, rows, strict=True))
+        ]
+
+    def _entries(self, genome: Any) -> list[e.Entry] | None:
+        """None if the kernel cannot run this genome."""
+        network = phenotype(genome, self.config)
+        links_into = {node: links for node, *_, links in network.node_evals}
+        order = list(links_into) if self._network.feeds_forward else sorted(links_into)
+        if len(order) > MOST_COMPILED_NEURONS:
+            return None
+        place = {key: node for node, key in enumerate(network.input_nodes, e.FIRST_SENSOR)}
+        place |= {key: node for node, key in enumerate(order, self._numbering.first_neuron)}
+        entries = []
+        for key in order:
+            gene, neuron = genome.nodes[key], place[key]
+            if gene.aggregation != "sum" or gene.activation not in COMPILED_ACTIVATIONS:
+                return None
+            entries.append((e.NEURON, 0, neuron, COMPILED_ACTIVATIONS[gene.activation]))
+            entries.append(e.entry(e.LINK, e.BIAS, neuron, gene.bias))
+            entries += [
+                (e.LINK, place[source], neuron, (gene.response * weight, 0, 0, 0, 0))
+                for source, weight in links_into[key]
+                if source in place  # a node that nothing feeds stays at 0
+            ]
+        for sink, key in enumerate(network.output_nodes, self._numbering.first_sink):
+            is_message = sink >= self._numbering.outbox
+            scale, offset = (1, 0) if is_message else output_scaling(genome.nodes[key].activation)
+            entries.append(e.entry(e.LINK, e.BIAS, sink, offset))
+            if key in place:
+                entries.append(e.entry(e.LINK, place[key], sink, scale))
+        return entries
+
+    def describe(self, genome: Any) -> dict[str, float]:
+        return dict(zip(("nodes", "links"), genome.size(), strict=True))
+
+    def dump(self, genome: Any) -> Json:
+        return {
+            "nodes": [
+                [key, *(getattr(node, name) for name in NODE_GENES)]
+                for key, node in genome.nodes.items()
+            ],
+            "links": [
+                [*key, link.weight, link.enabled, link.innovation]
+                for key, link in genome.connections.items()
+            ],
+        }
+
+    def parse(self, stored: Any) -> list[Any]:
+        config, checked = self.config.genome_config, StoredGenome(**stored)
+        genome = neat.DefaultGenome(0)
+        for key, *values in checked.nodes:
+            node = genome.nodes[key] = config.node_gene_type(key)
+            vars(node).update(zip(NODE_GENES, values, strict=True))
+            known = config.activation_defs.is_valid(node.activation)
+            if key < 0 or not (
+                known and config.aggregation_function_defs.is_valid(node.aggregation)
+            ):
+                raise InputError(f"node {key} has a negative number or an unknown function")
+        sources = {*genome.nodes, *config.input_keys}
+        for source, target, weight, enabled, innovation in checked.links:
+            if source not in sources or target not in genome.nodes:
+                raise InputError(f"the link from {source} to {target} has no such node")
+            link = config.connection_gene_type((source, target), innovation=innovation)
+            link.weight, link.enabled = weight, enabled
+            genome.connections[link.key] = link
+        if not genome.nodes.keys() >= set(config.output_keys):
+            raise InputError("an output node is missing")
+        return [genome]

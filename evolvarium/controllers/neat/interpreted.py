@@ -1,0 +1,55 @@
+"""neat-python's own networks as a policy, for genomes that the kernel does not cover."""
+
+from typing import Any
+
+import neat
+import numpy as np
+
+from evolvarium.core.body import Body
+from evolvarium.core.lanes import Array
+
+NEVER_NEGATIVE = {"sigmoid", "relu", "gauss", "hat", "abs", "softplus", "exp", "square"}
+
+
+def phenotype(genome: Any, config: Any) -> Any:
+    feeds_forward = config.genome_config.feed_forward
+    kind = neat.nn.FeedForwardNetwork if feeds_forward else neat.nn.RecurrentNetwork
+    return kind.create(genome, config)
+
+
+def output_scaling(activation: str) -> tuple[float, float]:
+    """The scale and offset that turn an output into an action in [-1, 1]."""
+    return (2, -1) if activation in NEVER_NEGATIVE else (1, 0)
+
+
+class InterpretedNetwork:
+    def __init__(self, body: Body, genome: Any, config: Any) -> None:
+        self._genome, self._config = genome, config
+        self._passes_messages = config.genome_config.num_inputs > len(body.sensors)
+        scalings = [
+            output_scaling(genome.nodes[key].activation) for key in range(len(body.actuators))
+        ]
+        self._scale, self._offset = np.transpose(scalings)
+        self.reset()
+
+    def reset(self) -> None:
+        self._networks: list[Any] = []
+        self._outputs: list[list[float]] = []
+
+    def act(self, observation: Array) -> Array:
+        inputs = np.asarray(observation).tolist()
+        if not self._networks:
+            self._networks = [phenotype(self._genome, self._config) for _ in inputs]
+            self._outputs = [[0.0, 0.0] for _ in inputs]
+        if self._passes_messages:
+            sent = [[0.0, 0.0], *self._outputs, [0.0, 0.0]]
+            for agent, own in enumerate(inputs):
+                own += [sent[agent][-1], sent[agent + 2][-2]]
+        try:
+            self._outputs = [
+                net.activate(own) for net, own in zip(self._networks, inputs, strict=True)
+            ]
+        except OverflowError:  # unbounded activations in a loop can run away
+            self._outputs = [[0.0] * self._config.genome_config.num_outputs for _ in inputs]
+        actions = np.array(self._outputs)[:, : len(self._scale)] * self._scale + self._offset
+        return np.fmin(np.fmax(actions, -1), 1).astype(np.float32)

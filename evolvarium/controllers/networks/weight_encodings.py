@@ -1,0 +1,63 @@
+"""Layered networks as genomes: a vector to evolve, or weights that were trained elsewhere."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from evolvarium.controllers.networks.layered import UNLIMITED, Activation, LayeredNetwork
+from evolvarium.controllers.scaling import sensor_scales
+from evolvarium.core.body import Body
+from evolvarium.core.encoding import Decoder, Json, VectorEncoding, checked_numbers
+from evolvarium.core.lanes import Array
+from evolvarium.core.options import Options, Whole
+from evolvarium.core.policy import KernelPolicy, PolicyBatch, stacked
+
+Layers = Annotated[tuple[Annotated[Whole, Field(ge=1, le=2048)], ...], Field(max_length=8)]
+
+
+class WeightOptions(Options):
+    layers: Layers = (8,)
+    max_weight: float = Field(5.0, gt=0, le=1000)
+
+
+class WeightEncoding(VectorEncoding):
+    """The weights of a tanh network that sees each bounded sensor as a share of its range."""
+
+    def __init__(self, body: Body, options: WeightOptions) -> None:
+        self._network = LayeredNetwork(body, options.layers)
+        low, scale = sensor_scales(body)
+        # Zero stays zero where the range holds it, so that a silent sensor has no say.
+        shift = np.where(scale > 0, np.clip(0, low, low + 1 / np.where(scale > 0, scale, 1)), 0)
+        self._normalisation = np.concatenate([shift, np.where(scale > 0, scale, 1)])
+        reach = np.full(self._network.size - len(self._normalisation), options.max_weight)
+        super().__init__(body, -reach, reach)
+
+    def decode(self, genomes: Array) -> PolicyBatch:
+        normalisation = np.tile(self._normalisation, (len(genomes), 1))
+        return PolicyBatch(self._network, np.hstack([normalisation, genomes], dtype=np.float32))
+
+
+class StoredNetwork(Options):
+    layers: Layers
+    hidden: Activation
+    output: Activation
+    lstm: Whole = Field(ge=0, le=2048)
+    limit: float = Field(gt=0, le=UNLIMITED)
+
+
+class TrainedWeights(Decoder):
+    """Here a genome is the policy itself."""
+
+    def decode(self, genomes: list[KernelPolicy]) -> PolicyBatch:
+        return stacked(genomes)
+
+    def dump(self, genome: KernelPolicy) -> Json:
+        shape = {name: getattr(genome.architecture, name) for name in StoredNetwork.model_fields}
+        network = StoredNetwork(**shape).model_dump(mode="json")
+        return {"network": network, "parameters": genome.parameters[0].tolist()}
+
+    def parse(self, stored: Any) -> list[KernelPolicy]:
+        network = LayeredNetwork(self.body, **StoredNetwork(**stored["network"]).model_dump())
+        parameters = checked_numbers(stored["parameters"], (network.size,), "parameters")
+        return [KernelPolicy(network, parameters.astype(np.float32)[None])]

@@ -1,0 +1,106 @@
+"""CMA-ES, from the `cma` package, with restarts."""
+
+import math
+import warnings
+from functools import cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from evolvarium.core.encoding import Encoding
+from evolvarium.core.lanes import Array
+from evolvarium.core.search import State, VectorSearch
+
+FIRST_STEP_SIZE = 0.2  # with every gene's range scaled to [-1, 1]
+LONGEST_ATTEMPT = 2000  # generations
+MOST_GENES_FOR_FULL_COVARIANCE = 1000
+SMALLEST_POPULATION = 6
+
+
+class CmaEs(VectorSearch):
+    """`cma` can save itself only as a pickle, so an attempt is restored by telling it again."""
+
+    def __init__(self, encoding: Encoding, population: int, rng: np.random.Generator) -> None:
+        super().__init__(encoding, max(population, SMALLEST_POPULATION), rng)
+        self._strategy: Any = None
+
+    def propose(self) -> Array:
+        if self._strategy is None:
+            self._begin(
+                np.zeros(len(self.encoding.low)), FIRST_STEP_SIZE, int(self.rng.integers(2**63))
+            )
+        self._sample()
+        # Mirrored at the bounds: clipping would leave plateaus outside them.
+        share = np.abs((np.array(self._points) + 3) % 4 - 2) / 2
+        low, high = self.encoding.low, self.encoding.high
+        return (low + share * (high - low)).clip(low, high)
+
+    def learn(self, genomes: Array, fitness: Array) -> None:
+        self._update(fitness)
+        stalled = self._strategy.stds.max() < 1e-6
+        if stalled or self._strategy.sigma > 1e3 or len(self._told) >= LONGEST_ATTEMPT:
+            self._strategy = None
+
+    def _begin(self, mean: Array, step_size: float, seed: int) -> None:
+        with warnings.catch_warnings(action="ignore"):
+            import cma
+
+        normal = np.random.default_rng(seed).standard_normal
+        options = {
+            "popsize": self.population,
+            "randn": lambda *shape: normal(shape),
+            "seed": math.nan,  # leaves numpy's global generator alone
+            "CMA_diagonal": len(mean) > MOST_GENES_FOR_FULL_COVARIANCE,
+            "CMA_mirrors": 0,
+            "verbose": -9,
+            "signals_filename": "",
+        }
+        with _one_thread():
+            self._strategy = cma.CMAEvolutionStrategy(mean, step_size, options)
+        self._beginning = {"mean": mean, "step_size": step_size, "seed": seed}
+        self._told: list[Array] = []
+
+    def _sample(self) -> None:
+        with _one_thread():
+            self._points = self._strategy.ask()
+
+    def _update(self, fitness: Array) -> None:
+        with _one_thread():
+            self._strategy.tell(self._points, (-fitness).tolist())
+        self._told.append(fitness)
+
+    def state(self) -> State:
+        if self._strategy is None:
+            return super().state()
+        now = {
+            "mean": np.array(self._strategy.mean),
+            "step_size": float(self._strategy.stds.mean()),
+        }
+        return super().state() | {
+            "beginning": self._beginning,
+            "told": np.array(self._told),
+            "now": now,
+        }
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._strategy = None
+        if "told" in state:
+            self._begin(**state["beginning"])
+            for fitness in state["told"]:
+                self._sample()
+                self._update(fitness)
+            if not np.array_equal(self._strategy.mean, state["now"]["mean"]):
+                # Another machine's BLAS took another path; go on from where the search stood.
+                self._begin(**state["now"], seed=int(self.rng.integers(2**63)))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _one_thread() -> Any:
+    """BLAS adds in an order that depends on its threads, and so would the whole run."""
+    return _thread_pools().limit(limits=1, user_api="blas")

@@ -1,0 +1,123 @@
+"""neat-python's reproduction and speciation, as ask and tell."""
+
+import contextlib
+import itertools
+import random
+from collections.abc import Iterator
+from typing import Any
+
+import neat
+import numpy as np
+from neat.species import Species
+
+from evolvarium.core.lanes import Array
+from evolvarium.core.search import Search, State
+
+SPECIES_FACTS = ("created", "last_improved", "fitness_history")
+
+
+class NeatSearch(Search):
+    """It owns its genomes, so it needs only a decoder, for saving them."""
+
+    def __init__(self, decoder: Any, config: Any, rng: np.random.Generator) -> None:
+        super().__init__(decoder, config.pop_size, rng)
+        self._config = config
+        self._random_state = random.Random(int(rng.integers(2**63))).getstate()
+        with self._own_randomness():
+            self._neat = neat.Population(config)
+
+    @contextlib.contextmanager
+    def _own_randomness(self) -> Iterator[None]:
+        """neat-python draws from the global generator."""
+        outside = random.getstate()
+        random.setstate(self._random_state)
+        try:
+            yield
+        finally:
+            self._random_state = random.getstate()
+            random.setstate(outside)
+
+    def propose(self) -> list[Any]:
+        return list(self._neat.population.values())
+
+    def learn(self, genomes: list[Any], fitness: Array) -> None:
+        config, run = self._config, self._neat
+        for genome, value in zip(genomes, fitness.tolist(), strict=True):
+            genome.fitness = value
+        self._drop_species_without_room()
+        with self._own_randomness():
+            run.population = run.reproduction.reproduce(
+                config, run.species, config.pop_size, run.generation
+            )
+            if not run.species.species:
+                run.population = run.reproduction.create_new(
+                    config.genome_type, config.genome_config, config.pop_size
+                )
+            run.species.speciate(config, run.population, run.generation)
+        run.generation += 1
+        # These would grow for ever; of its past, a species needs only the best.
+        run.reproduction.ancestors.clear()
+        for species in run.species.species.values():
+            species.fitness_history = sorted(species.fitness_history)[-1:]
+
+    def _drop_species_without_room(self) -> None:
+        """neat-python fails if the population cannot give every species its smallest size."""
+        rules, species = self._config.reproduction_config, self._neat.species.species
+        rules.elitism = min(rules.elitism, self.population - 1)
+        rules.min_species_size = min(rules.min_species_size, self.population)
+        room = self.population // max(rules.min_species_size, rules.elitism, 1)
+        for key in sorted(species, key=lambda key: -max(species[key].get_fitnesses()))[room:]:
+            del species[key]
+
+    def _counters(self) -> list[tuple[Any, str]]:
+        run = self._neat
+        return [
+            (run.reproduction, "genome_indexer"),
+            (run.species, "indexer"),
+            (self._config.genome_config, "node_indexer"),
+        ]
+
+    def state(self) -> State:
+        run = self._neat
+        next_keys = [next(getattr(*counter) or iter([None])) for counter in self._counters()]
+        self._count_from(next_keys)
+        return super().state() | {
+            "random": self._random_state,
+            "generation": run.generation,
+            "next_keys": next_keys,
+            "innovations": run.reproduction.innovation_tracker.global_counter,
+            "genomes": [
+                [key, self.encoding.dump(genome)] for key, genome in run.population.items()
+            ],
+            "species": [
+                {
+                    "key": key,
+                    "members": list(each.members),
+                    "representative": each.representative.key,
+                }
+                | {name: getattr(each, name) for name in SPECIES_FACTS}
+                for key, each in run.species.species.items()
+            ],
+        }
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        run = self._neat
+        version, words, spare = state["random"]
+        self._random_state = (version, tuple(words), spare)
+        run.generation = state["generation"]
+        self._count_from(state["next_keys"])
+        run.reproduction.innovation_tracker.global_counter = state["innovations"]
+        run.population = {key: self.encoding.parse(genome)[0] for key, genome in state["genomes"]}
+        for key, genome in run.population.items():
+            genome.key = key
+        run.species.species = {}
+        for stored in state["species"]:
+            species = run.species.species[stored["key"]] = Species(stored["key"], 0)
+            members = {key: run.population[key] for key in stored["members"]}
+            species.update(run.population[stored["representative"]], members)
+            vars(species).update({name: stored[name] for name in SPECIES_FACTS})
+
+    def _count_from(self, keys: list[int | None]) -> None:
+        for (owner, name), key in zip(self._counters(), keys, strict=True):
+            setattr(owner, name, None if key is None else itertools.count(key))
