@@ -11,6 +11,8 @@ from .core.search import Search as Search
 from .core.task import Task as Task
 from .core.world import PythonWorld as PythonWorld
 from .envs.pettingzoo_face import parallel_env as parallel_env
+from .experiments.comparison import compare as compare
+from .experiments.comparison import report as report
 from .harness.champion import TrainedPolicy as TrainedPolicy
 from .harness.champion import load as load
 from .harness.champion import save as save

@@ -1,6 +1,7 @@
 """The look that all figures share. Figures are made without pyplot, so no window or backend is touched."""
 
 import io
+from typing import Literal
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -15,9 +16,9 @@ def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
-def tidy(axes: Axes) -> None:
+def tidy(axes: Axes, grid: Literal["x", "y"] = "y") -> None:
     axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(axis="y", color="#e4e6ea", linewidth=0.8)
+    axes.grid(axis=grid, color="#e4e6ea", linewidth=0.8)
     axes.set_axisbelow(True)
 
 

@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from evolvarium.cli import listing, replay, training
+from evolvarium.cli import experiments, listing, replay, training
 from evolvarium.cli.terminal import announce_compiling, complain
 from evolvarium.core.errors import InputError
 
@@ -18,6 +18,8 @@ app = typer.Typer(
 app.command()(training.train)
 app.command()(replay.evaluate)
 app.command()(replay.watch)
+app.command()(experiments.compare)
+app.command()(experiments.report)
 app.command("list")(listing.list_all)
 
 

@@ -43,7 +43,7 @@ def train(
     settings = Settings.resolve(method, task, seed, **options)
     workers, out = worker_count(workers), out.expanduser()
     folder = RunFolder(out)
-    folder.check_free_for(settings)
+    folder.check_free_for(settings.to_json())
     if folder.is_finished:
         console.print("This run is already finished.")
         run = folder.load_run()

@@ -8,12 +8,17 @@ class InputError(ValueError):
     """Something the user gave is wrong. The command line prints the message and no traceback."""
 
 
+def nearest_name(name: object, known: Iterable[str]) -> str | None:
+    spellings = {choice.lower(): choice for choice in known}
+    nearest = difflib.get_close_matches(str(name).lower()[:200], spellings, n=1)
+    return spellings[nearest[0]] if nearest else None
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Say that `name` is no `kind`, with the nearest right name and all the choices."""
     choices = sorted(known)
-    spellings = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(str(name).lower()[:200], spellings, n=1)
-    hint = f" Did you mean '{spellings[nearest[0]]}'?" if nearest else ""
+    nearest = nearest_name(name, choices)
+    hint = f" Did you mean '{nearest}'?" if nearest else ""
     return f"Unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(choices) or '(none)'}."
 
 

@@ -1,7 +1,9 @@
 """CMA-ES, from the `cma` package, with restarts."""
 
+import contextlib
 import math
 import warnings
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -10,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from evolvarium.core.encoding import Encoding
 from evolvarium.core.lanes import Array
+from evolvarium.core.process_wide import LIBRARY_GLOBALS
 from evolvarium.core.search import State, VectorSearch
 
 FIRST_STEP_SIZE = 0.2  # with every gene's range scaled to [-1, 1]
@@ -101,6 +104,8 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _one_thread() -> Any:
+@contextlib.contextmanager
+def _one_thread() -> Iterator[None]:
     """BLAS adds in an order that depends on its threads, and so would the whole run."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    with LIBRARY_GLOBALS, _thread_pools().limit(limits=1, user_api="blas"):
+        yield

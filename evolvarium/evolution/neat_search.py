@@ -11,9 +11,18 @@ import numpy as np
 from neat.species import Species
 
 from evolvarium.core.lanes import Array
+from evolvarium.core.process_wide import LIBRARY_GLOBALS
 from evolvarium.core.search import Search, State
 
 SPECIES_FACTS = ("created", "last_improved", "fitness_history")
+DRAWS = {
+    module: [
+        name
+        for name, value in vars(module).items()
+        if value is random or isinstance(getattr(value, "__self__", None), random.Random)
+    ]
+    for module in (neat.attributes, neat.genes, neat.genome, neat.reproduction)
+}
 
 
 class NeatSearch(Search):
@@ -22,20 +31,27 @@ class NeatSearch(Search):
     def __init__(self, decoder: Any, config: Any, rng: np.random.Generator) -> None:
         super().__init__(decoder, config.pop_size, rng)
         self._config = config
-        self._random_state = random.Random(int(rng.integers(2**63))).getstate()
+        self._generator = random.Random(int(rng.integers(2**63)))
         with self._own_randomness():
             self._neat = neat.Population(config)
 
     @contextlib.contextmanager
     def _own_randomness(self) -> Iterator[None]:
-        """neat-python draws from the global generator."""
-        outside = random.getstate()
-        random.setstate(self._random_state)
-        try:
+        """Point neat-python's imports of `random` at this run's generator.
+
+        Seeding the global one instead would let any other thread's draw change the run.
+        """
+        with LIBRARY_GLOBALS, contextlib.ExitStack() as undo:
+            for module, names in DRAWS.items():
+                for name in names:
+                    imported = getattr(module, name)
+                    undo.callback(setattr, module, name, imported)
+                    setattr(
+                        module,
+                        name,
+                        self._generator if imported is random else getattr(self._generator, name),
+                    )
             yield
-        finally:
-            self._random_state = random.getstate()
-            random.setstate(outside)
 
     def propose(self) -> list[Any]:
         return list(self._neat.population.values())
@@ -82,7 +98,7 @@ class NeatSearch(Search):
         next_keys = [next(getattr(*counter) or iter([None])) for counter in self._counters()]
         self._count_from(next_keys)
         return super().state() | {
-            "random": self._random_state,
+            "random": self._generator.getstate(),
             "generation": run.generation,
             "next_keys": next_keys,
             "innovations": run.reproduction.innovation_tracker.global_counter,
@@ -104,7 +120,7 @@ class NeatSearch(Search):
         super().restore(state)
         run = self._neat
         version, words, spare = state["random"]
-        self._random_state = (version, tuple(words), spare)
+        self._generator.setstate((version, tuple(words), spare))
         run.generation = state["generation"]
         self._count_from(state["next_keys"])
         run.reproduction.innovation_tracker.global_counter = state["innovations"]

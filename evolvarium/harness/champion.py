@@ -10,7 +10,7 @@ from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.lanes import Array
 from evolvarium.core.policy import Gauge, Policy
 from evolvarium.core.registry import canonical
-from evolvarium.harness.files import read_document, reading, write_document
+from evolvarium.harness.files import document, read_document, reading, write_atomically
 from evolvarium.harness.settings import Settings
 
 Location = str | os.PathLike[str]
@@ -36,9 +36,12 @@ class TrainedPolicy:
     def state(self) -> dict[str, Gauge]:
         return live_state(self.controller)
 
-    def save(self, path: Location) -> None:
+    def to_text(self) -> str:
         content = {"evolvarium": self.made_by, **self.settings.to_json(), "genome": self.genome}
-        write_document(Path(path).expanduser(), "policy", content)
+        return document("policy", content)
+
+    def save(self, path: Location) -> None:
+        write_atomically(Path(path).expanduser(), self.to_text())
 
     def __repr__(self) -> str:
         method, task = self.settings.method, self.settings.task

@@ -71,13 +71,13 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise InputError(f"{path} is not a usable {kind} file: {str(error).rstrip('.')}.") from None
 
 
-def write_document(path: Path, kind: str, content: dict[str, Any]) -> None:
+def document(kind: str, content: dict[str, Any]) -> str:
     """JSON, with each top-level key on a line of its own."""
     lines = [
         f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}"
         for key, value in (_header(kind) | content).items()
     ]
-    write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def read_document(path: Path, kind: str) -> dict[str, Any]:
@@ -86,7 +86,7 @@ def read_document(path: Path, kind: str) -> dict[str, Any]:
         return _without_header(json.loads(text), kind)
 
 
-def write_state(path: Path, state: State) -> None:
+def packed(state: State) -> bytes:
     """An .npz without pickles: the arrays, and JSON that says where each belongs."""
     arrays: dict[str, Any] = {}
 
@@ -104,20 +104,16 @@ def write_state(path: Path, state: State) -> None:
     outline = json.dumps(_header("checkpoint") | state, default=set_aside).encode()
     content = io.BytesIO()
     np.savez(content, allow_pickle=False, outline=np.frombuffer(outline, np.uint8), **arrays)
-    write_atomically(path, content.getvalue())
+    return content.getvalue()
 
 
-def read_state(path: Path) -> State:
-    with (
-        reading(path, "checkpoint"),
-        path.open("rb") as file,
-        np.load(file, allow_pickle=False) as arrays,
-    ):
+def unpacked(content: bytes) -> State:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
         state = json.loads(
             arrays["outline"].tobytes(),
             object_hook=lambda item: arrays[item["$array"]] if "$array" in item else item,
         )
-        return _without_header(state, "checkpoint")
+    return _without_header(state, "checkpoint")
 
 
 def _header(kind: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 from evolvarium.core.search import State
 from evolvarium.core.seeds import Purpose
 from evolvarium.harness.champion import TrainedPolicy
+from evolvarium.harness.files import packed, unpacked
 from evolvarium.harness.history import History
 from evolvarium.harness.judge import Judge
 from evolvarium.harness.rollout import Simulator
@@ -35,7 +36,9 @@ class Run:
 
 
 class Training:
-    def __init__(self, settings: Settings, simulator: Simulator) -> None:
+    def __init__(
+        self, settings: Settings, simulator: Simulator, checkpoint: bytes | None = None
+    ) -> None:
         self._started = time.perf_counter()
         self.settings = settings
         self.history = History()
@@ -48,6 +51,8 @@ class Training:
         sets = task.validation_sets if task.is_random else 1
         self._validation = task.episodes_for(Purpose.VALIDATION, sets=sets)
         self._trainer = settings.method.trainer(self._judge, settings.seed, settings.budget)
+        if checkpoint is not None:
+            self._restore(unpacked(checkpoint))
 
     @property
     def progress(self) -> float:
@@ -100,20 +105,22 @@ class Training:
             now - scoring_started,
         )
 
-    def state(self) -> State | None:
+    def checkpoint(self) -> bytes | None:
         """None if the method cannot be resumed."""
         trainer = self._trainer.state()
         if trainer is None:
             return None
-        return {
-            "trainer": trainer,
-            "judge": self._judge.state(),
-            "history": self.history.state(),
-            "best": [self.best_score, self._best_genome],
-            "seconds": time.perf_counter() - self._started,
-        }
+        return packed(
+            {
+                "trainer": trainer,
+                "judge": self._judge.state(),
+                "history": self.history.state(),
+                "best": [self.best_score, self._best_genome],
+                "seconds": time.perf_counter() - self._started,
+            }
+        )
 
-    def restore(self, state: State) -> None:
+    def _restore(self, state: State) -> None:
         self._trainer.restore(state["trainer"])
         self._judge.restore(state["judge"])
         self.history = History(**state["history"])

@@ -7,24 +7,23 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import filelock
 
 from evolvarium import __version__
 from evolvarium.core.errors import InputError, brief
-from evolvarium.core.search import State
 from evolvarium.harness import files
 from evolvarium.harness.champion import CHAMPION_FILE, load
 from evolvarium.harness.history import History
 from evolvarium.harness.run import Run
-from evolvarium.harness.settings import Settings
 
 SETTINGS_FILE = "settings.json"
 CHECKPOINT_FILE = "checkpoint.npz"
 HISTORY_FILE = "history.csv"
 RESULT_FILE = "result.json"
 CURVE_FILE = "learning-curve.png"
+ERROR_FILE = "error.txt"
 EXPERIMENT_FILE = "experiment.json"
 OUTPUTS = (CHAMPION_FILE, CHECKPOINT_FILE, HISTORY_FILE, RESULT_FILE, CURVE_FILE, EXPERIMENT_FILE)
 FIGURES = [
@@ -57,11 +56,15 @@ def locked(folder: Path) -> Iterator[None]:
     except filelock.Timeout:
         raise InputError(f"Another command is working in {folder}. Wait for it to end.") from None
     try:
-        for leftover in folder.glob(files.TEMPORARY_FILES):
-            leftover.unlink()
         yield
     finally:
         lock.release()
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Of writes that a kill cut short."""
+    for leftover in folder.glob(files.TEMPORARY_FILES):
+        leftover.unlink()
 
 
 def first_difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
@@ -74,14 +77,27 @@ def first_difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | No
     return None
 
 
+class RunFiles(NamedTuple):
+    """A finished run as the text of its files, which another machine can be sent."""
+
+    champion: str
+    history: str
+    result: str
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        result = {name: getattr(run, name) for name in FIGURES} | {"versions": versions()}
+        return cls(run.champion.to_text(), run.history.to_csv(), files.document("result", result))
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def check_free_for(self, settings: Settings) -> None:
+    def check_free_for(self, settings: dict[str, Any]) -> None:
         """Raise InputError unless the folder is free, or holds this very run."""
         if (self.path / SETTINGS_FILE).exists():
-            if difference := first_difference(self.stored_settings(), settings.to_json()):
+            if difference := first_difference(self._stored_settings(), settings):
                 raise InputError(
                     f"{self.path} already holds another run: {difference}. Choose another folder."
                 )
@@ -90,23 +106,30 @@ class RunFolder:
                 f"{self.path} already holds a {taken[0]} that is not this run's. Choose another folder."
             )
 
-    def claim(self, settings: Settings) -> None:
+    def claim(self, settings: dict[str, Any]) -> None:
+        """Call this with the lock held."""
         self.check_free_for(settings)
+        remove_leftovers(self.path)
         if not (self.path / SETTINGS_FILE).exists():
-            files.write_document(self.path / SETTINGS_FILE, "settings", settings.to_json())
+            files.write_atomically(self.path / SETTINGS_FILE, files.document("settings", settings))
 
-    def stored_settings(self) -> dict[str, Any]:
+    def _stored_settings(self) -> dict[str, Any]:
         return files.read_document(self.path / SETTINGS_FILE, "settings")
 
-    def checkpoint(self) -> State | None:
+    def checkpoint(self) -> bytes | None:
         path = self.path / CHECKPOINT_FILE
+        if not path.exists():
+            return None
+        content = path.read_bytes()
         try:
-            return files.read_state(path) if path.exists() else None
+            with files.reading(path, "checkpoint"):
+                files.unpacked(content)
         except InputError as error:
             raise InputError(f"{error} Delete it to start the run over.") from None
+        return content
 
-    def save_checkpoint(self, state: State) -> None:
-        files.write_state(self.path / CHECKPOINT_FILE, state)
+    def save_checkpoint(self, content: bytes) -> None:
+        files.write_atomically(self.path / CHECKPOINT_FILE, content)
 
     @property
     def is_finished(self) -> bool:
@@ -114,12 +137,11 @@ class RunFolder:
             (self.path / name).exists() for name in (RESULT_FILE, CHAMPION_FILE, HISTORY_FILE)
         )
 
-    def save_run(self, run: Run) -> None:
-        run.champion.save(self.path / CHAMPION_FILE)
-        files.write_atomically(self.path / HISTORY_FILE, run.history.to_csv())
-        figures = {name: getattr(run, name) for name in FIGURES}
-        files.write_document(self.path / RESULT_FILE, "result", figures | {"versions": versions()})
-        (self.path / CHECKPOINT_FILE).unlink(missing_ok=True)
+    def save_run(self, run: RunFiles) -> None:
+        for name, text in zip((CHAMPION_FILE, HISTORY_FILE, RESULT_FILE), run, strict=True):
+            files.write_atomically(self.path / name, text)
+        for name in (CHECKPOINT_FILE, ERROR_FILE):
+            (self.path / name).unlink(missing_ok=True)
 
     def result(self) -> dict[str, Any]:
         stored = files.read_document(self.path / RESULT_FILE, "result")

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from evolvarium.core.search import State
 from evolvarium.core.task import Task
 from evolvarium.harness.champion import Location
 from evolvarium.harness.methods.base import Method
 from evolvarium.harness.rollout import Simulator, worker_count
 from evolvarium.harness.run import Run, Training
-from evolvarium.harness.run_folder import RunFolder, locked
+from evolvarium.harness.run_folder import RunFiles, RunFolder, locked
 from evolvarium.harness.settings import Settings
 
 Observer = Callable[[Training], None]
@@ -51,15 +50,15 @@ def train_with(
     if out is None:
         return carry_out(settings, workers, on_generation)
     folder = RunFolder(Path(out).expanduser())
-    folder.check_free_for(settings)
+    folder.check_free_for(settings.to_json())
     with locked(folder.path):
-        folder.claim(settings)
+        folder.claim(settings.to_json())
         if folder.is_finished:
             return folder.load_run()
         run = carry_out(
             settings, workers, on_generation, folder.checkpoint(), folder.save_checkpoint
         )
-        folder.save_run(run)
+        folder.save_run(RunFiles.of(run))
         return run
 
 
@@ -67,19 +66,17 @@ def carry_out(
     settings: Settings,
     workers: int = 1,
     on_generation: Observer | None = None,
-    checkpoint: State | None = None,
-    keep: Callable[[State], None] | None = None,
+    checkpoint: bytes | None = None,
+    keep: Callable[[bytes], None] | None = None,
 ) -> Run:
     """Run to the end, from `checkpoint` if there is one, handing newer ones to `keep`."""
     with Simulator(workers) as simulator:
-        training = Training(settings, simulator)
-        if checkpoint is not None:
-            training.restore(checkpoint)
+        training = Training(settings, simulator, checkpoint)
         due = time.monotonic() + CHECKPOINT_SECONDS
         while training.progress < 1:
             training.advance()
-            if keep and (started := time.monotonic()) >= due and (state := training.state()):
-                keep(state)
+            if keep and (started := time.monotonic()) >= due and (content := training.checkpoint()):
+                keep(content)
                 now = time.monotonic()
                 due = now + max(CHECKPOINT_SECONDS, (now - started) / CHECKPOINT_SHARE)
             if on_generation:

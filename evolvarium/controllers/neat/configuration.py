@@ -4,7 +4,6 @@ import configparser
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from random import random
 from typing import Any
 
 import neat
@@ -92,10 +91,9 @@ class PlainlyInheritedLink(DefaultConnectionGene):
     """Takes `enabled` from either parent, without the stock 75% chance of being disabled."""
 
     def crossover(self, other: Any) -> Any:
-        child = self.copy()
-        for attribute in ("weight", "enabled"):
-            if random() < 0.5:
-                setattr(child, attribute, getattr(other, attribute))
+        child = type(self)(self.key, self.innovation)
+        child.weight = (self if neat.genes.random() < 0.5 else other).weight
+        child.enabled = (self if neat.genes.random() < 0.5 else other).enabled
         return child
 
 

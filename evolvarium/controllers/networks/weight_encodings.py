@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from evolvarium.controllers.networks.layered import UNLIMITED, Activation, LayeredNetwork
 from evolvarium.controllers.scaling import sensor_scales
@@ -13,7 +13,11 @@ from evolvarium.core.lanes import Array
 from evolvarium.core.options import Options, Whole
 from evolvarium.core.policy import KernelPolicy, PolicyBatch, stacked
 
-Layers = Annotated[tuple[Annotated[Whole, Field(ge=1, le=2048)], ...], Field(max_length=8)]
+Layers = Annotated[
+    tuple[Annotated[Whole, Field(ge=1, le=2048)], ...],
+    Field(max_length=8),
+    BeforeValidator(lambda value: [value] if isinstance(value, int) else value),
+]
 
 
 class WeightOptions(Options):

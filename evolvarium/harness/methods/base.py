@@ -37,6 +37,7 @@ class Method(Named):
     """Subclasses give `decoder` and `trainer`; their fields are the method's options."""
 
     default_budget: ClassVar[Budget] = Budget(generations=200)
+    path_options: ClassVar[tuple[str, ...]] = ()  # in an experiment file, relative to that file
 
     @abstractmethod
     def decoder(self, task: Task) -> Decoder:

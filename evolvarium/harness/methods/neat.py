@@ -21,6 +21,7 @@ class Neat(EvolutionaryMethod):
     """Recurrent networks that grow (NEAT), with messages between neighbours."""
 
     name = "neat"
+    path_options = ("config",)
 
     messages: bool = True
     disabled_links: Literal["inherit", "stock"] = "inherit"

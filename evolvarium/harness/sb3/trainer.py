@@ -11,6 +11,7 @@ import torch
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
 
+from evolvarium.core.process_wide import LIBRARY_GLOBALS
 from evolvarium.core.seeds import Purpose, derived
 from evolvarium.harness.budget import Budget
 from evolvarium.harness.judge import Judge
@@ -53,15 +54,16 @@ class Reinforcement(Trainer):
     @contextlib.contextmanager
     def _own_globals(self) -> Iterator[None]:
         """SB3 seeds and draws from global generators, and torch's sums depend on its threads."""
-        outside, threads = _generator_states(), torch.get_num_threads()
-        _set_generator_states(self._generators or outside)
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            self._generators = _generator_states()
-            _set_generator_states(outside)
-            torch.set_num_threads(threads)
+        with LIBRARY_GLOBALS:
+            outside, threads = _generator_states(), torch.get_num_threads()
+            _set_generator_states(self._generators or outside)
+            torch.set_num_threads(1)
+            try:
+                yield
+            finally:
+                self._generators = _generator_states()
+                _set_generator_states(outside)
+                torch.set_num_threads(threads)
 
     def advance(self, generation: int) -> Generation:
         judge, task = self._judge, self._judge.task

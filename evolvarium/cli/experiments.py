@@ -1,0 +1,73 @@
+"""The `compare` and `report` commands."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evolvarium.cli.arguments import Workers
+from evolvarium.cli.terminal import complain, console, progress_bar, resumable
+
+if TYPE_CHECKING:
+    from evolvarium.experiments.results import Results
+    from evolvarium.experiments.scheduler import Progress
+
+MOST_FAILURES_SHOWN = 10
+
+
+def compare(
+    experiment: Annotated[Path, typer.Argument(help="A TOML file.")],
+    out: Annotated[
+        Path, typer.Option(help="The experiment's folder. The same command resumes it.")
+    ],
+    workers: Workers = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
+    ] = None,
+) -> None:
+    """Run methods x options x replicates, and write results.csv and report.html."""
+    from evolvarium.experiments import comparison
+
+    bar = progress_bar()
+
+    def show(progress: "Progress") -> None:
+        total, finished, failed, under_way = progress
+        if not bar.tasks:
+            # Starting from the runs that were done before keeps them out of the time left.
+            bar.add_task(experiment.name, total=total, completed=finished, status="")
+            bar.start()
+        status = f"{finished} of {total} runs" + (f", {failed} failed" if failed else "")
+        bar.update(bar.task_ids[0], completed=finished + failed + under_way, status=status)
+        if finished + failed == total:
+            bar.stop()
+            console.print("Writing the report.")
+
+    try:
+        with resumable():
+            results = comparison.compare(
+                experiment, out, workers=workers, cluster=cluster, on_progress=show
+            )
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+    _conclude(results)
+    if results.failures:
+        raise typer.Exit(1)
+
+
+def report(folder: Annotated[Path, typer.Argument(help="An experiment's folder.")]) -> None:
+    """Write an experiment's results and report again, finished or not."""
+    from evolvarium.experiments import comparison
+
+    _conclude(comparison.report(folder))
+
+
+def _conclude(results: "Results") -> None:
+    from evolvarium.experiments.folder import REPORT_FILE, RESULTS_FILE
+
+    for run, reason in list(results.failures.items())[:MOST_FAILURES_SHOWN]:
+        complain(f"Failed: {run}: {reason}")
+    if results.failures:
+        complain(f"Runs that failed: {len(results.failures)}. Each has an error.txt in its folder.")
+    print(f"{len(results.rows)} of {results.planned} runs are finished.")
+    print(f"Saved {results.folder / RESULTS_FILE} and {results.folder / REPORT_FILE}")

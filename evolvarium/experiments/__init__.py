@@ -1,0 +1,1 @@
+"""Many runs: experiment files, scheduling, and the report."""

@@ -1,0 +1,71 @@
+"""A worker's job: one leg of a run, from a checkpoint to the next or to the result.
+
+Legs carry all that they need and touch no file, so they run the same on any machine, a lost worker
+costs only seconds, and the coordinator is the only writer.
+"""
+
+import time
+import traceback
+from functools import cache
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from evolvarium import __version__
+from evolvarium.core.errors import InputError
+from evolvarium.harness.rollout import Simulator
+from evolvarium.harness.run import Training
+from evolvarium.harness.run_folder import RunFiles
+from evolvarium.harness.settings import Settings
+
+LEG_SECONDS = 3.0
+RESTORING_SHARE = 0.02  # of a leg's time, at most
+
+
+class Leg(NamedTuple):
+    settings: dict[str, Any]
+    checkpoint: bytes | None
+    registered: bytes  # the coordinator's `Registered`, pickled in memory
+    version: str = __version__
+
+
+class Paused(NamedTuple):
+    checkpoint: bytes
+    progress: float
+
+
+class Failed(NamedTuple):
+    reason: str
+    details: str = ""
+
+
+Outcome = RunFiles | Paused | Failed
+
+
+def run_leg(leg: Leg) -> Outcome:
+    try:
+        if leg.version != __version__:
+            raise InputError(f"This worker has Evolvarium {__version__}, not {leg.version}.")
+        _register(leg.registered)
+        with Simulator() as simulator:
+            return _advance(Settings.from_json(leg.settings), simulator, leg.checkpoint)
+    except (Exception, SystemExit) as error:  # a user's part can raise anything
+        reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        return Failed(reason, traceback.format_exc())
+
+
+def _advance(settings: Settings, simulator: Simulator, checkpoint: bytes | None) -> Outcome:
+    started = time.thread_time()
+    training = Training(settings, simulator, checkpoint)
+    restoring = time.thread_time() - started if checkpoint else 0
+    pause_at = time.monotonic() + max(LEG_SECONDS, restoring / RESTORING_SHARE)
+    while training.progress < 1:
+        training.advance()
+        if time.monotonic() > pause_at and (content := training.checkpoint()):
+            return Paused(content, training.progress)
+    return RunFiles.of(training.finish())
+
+
+@cache
+def _register(registered: bytes) -> None:
+    cloudpickle.loads(registered).repeat()

@@ -1,0 +1,1 @@
+"""The report: its statistics, its page and its LaTeX table."""

@@ -1,0 +1,95 @@
+"""The report's figures and animations."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from evolvarium.analysis.comparison_plots import (
+    Band,
+    Series,
+    box_plot,
+    curve_plot,
+    quartile_band,
+    thinned,
+)
+from evolvarium.core.errors import InputError
+from evolvarium.experiments.folder import ExperimentFolder
+from evolvarium.experiments.plan import spelt_out
+from evolvarium.experiments.reporting.summary import MEASURES, Group, Sample, figure
+from evolvarium.harness.playback import Pace, Playback, animation
+from evolvarium.harness.run_folder import RunFolder
+
+UNITS = {"evaluations": "evaluations", "steps": "world steps"}
+MOST_BOXES_FOR_ALL_MARKS = 4
+ANIMATION_SECONDS, ANIMATION_WIDTH = 5, 480
+
+
+class Animation(NamedTuple):
+    title: str
+    caption: str
+    gif: bytes | None
+
+
+def figures(
+    group: Group, colours: dict[str, str], folder: ExperimentFolder
+) -> Iterator[tuple[str, str, Figure]]:
+    """Each with the name of its file, and a description."""
+    series = [Series(sample.name, colours[sample.name]) for sample in group.samples]
+    for measure, name in MEASURES.items():
+        values = [sample.values(measure) for sample in group.samples]
+        yield (
+            measure.replace("_", "-"),
+            f"Box plots of {name}",
+            box_plot(series, values, _marks(group, measure), name),
+        )
+    bands = [_bands(sample, folder) for sample in group.samples]
+    for unit, name in UNITS.items():
+        yield (
+            f"by-{unit}",
+            f"Learning curves by {name}",
+            curve_plot(series, [each[unit] for each in bands], name),
+        )
+
+
+def _marks(group: Group, measure: str) -> list[tuple[int, int, str]]:
+    medians = [sample.median(measure) for sample in group.samples]
+    leader, few = medians.index(max(medians)), len(medians) <= MOST_BOXES_FOR_ALL_MARKS
+    return [
+        (first, second, tests[measure].stars)
+        for first, second, tests in group.pairs
+        if tests[measure].stars and (few or leader in (first, second))
+    ]
+
+
+def _bands(sample: Sample, folder: ExperimentFolder) -> dict[str, Band]:
+    histories = (RunFolder(folder.path / row["folder"]).history() for row in sample.rows)
+    curves = [
+        [thinned(history[unit], history["best_fitness"]) for unit in UNITS] for history in histories
+    ]
+    return {unit: quartile_band([each[at] for each in curves]) for at, unit in enumerate(UNITS)}
+
+
+def animations(groups: list[Group], folder: ExperimentFolder) -> Iterator[Animation]:
+    """Each method's fittest champion, in the last condition in which it has finished a run."""
+    by_label: dict[str, list[Sample]] = {}
+    for group in groups:
+        for sample in group.samples:
+            by_label.setdefault(sample.cell.label, []).append(sample)
+    for samples in by_label.values():
+        rivals = [
+            sample for sample in samples if sample.cell.condition == samples[-1].cell.condition
+        ]
+        cell, row = max(
+            ((sample.cell, row) for sample in rivals for row in sample.rows),
+            key=lambda pair: pair[1]["fitness"],
+        )
+        caption = f"{spelt_out(cell.condition)}; fitness {figure(row['fitness'])}; {row['folder']}"
+        try:
+            playback = Playback(folder.path / row["folder"], None, 0, {})
+            pace = Pace(speed=2 * playback.task.playback_speed, seconds=ANIMATION_SECONDS)
+            yield Animation(cell.arm, caption, animation(playback, pace, ANIMATION_WIDTH))
+        except (
+            InputError
+        ) as error:  # the task has no scene, or a user's part is not registered here
+            yield Animation(cell.arm, f"{caption}. Not shown: {error}", None)

@@ -1,0 +1,88 @@
+"""An experiment's runs, grouped and tested."""
+
+import itertools
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from evolvarium.analysis.statistics import Comparison, Estimate, compare_pairs, estimate
+from evolvarium.core.lanes import Array
+from evolvarium.experiments.plan import Cell, Plan, spelt_out
+from evolvarium.experiments.results import Results, Row
+
+MEASURES = {"fitness": "fitness", "held_out": "held-out score"}
+
+
+@dataclass
+class Sample:
+    """The finished runs of one cell."""
+
+    cell: Cell
+    name: str
+    rows: list[Row]
+
+    def values(self, column: str) -> Array:
+        return np.array([row[column] for row in self.rows], float)
+
+    def median(self, column: str) -> float:
+        return float(np.median(self.values(column)))
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        return {measure: estimate(self.values(measure)) for measure in MEASURES}
+
+
+class Pair(NamedTuple):
+    first: int
+    second: int
+    tests: dict[str, Comparison]  # by measure
+
+
+@dataclass
+class Group:
+    """Samples that are compared with each other."""
+
+    name: str
+    samples: list[Sample] = field(default_factory=list)
+    pairs: list[Pair] = field(default_factory=list)
+
+
+def summarise(plan: Plan, results: Results) -> list[Group]:
+    """Methods are compared within each condition; a lone method's conditions, with each other."""
+    rows: dict[str, list[Row]] = {}
+    for row in results.rows:
+        rows.setdefault(row["folder"].removeprefix("runs/").rpartition("-")[0], []).append(row)
+    one_arm = len({cell.arm for cell in plan.cells}) == 1 < len(plan.cells)
+    groups: dict[str, Group] = {}
+    for cell in plan.cells:
+        if cell.key in rows:
+            names = spelt_out(cell.condition), cell.arm
+            group, name = reversed(names) if one_arm else names
+            groups.setdefault(group, Group(group)).samples.append(
+                Sample(cell, name, rows[cell.key])
+            )
+    _test(list(groups.values()))
+    return list(groups.values())
+
+
+def _test(groups: list[Group]) -> None:
+    """All tests of one measure form one family."""
+    for group in groups:
+        group.pairs = [
+            Pair(*pair, {}) for pair in itertools.combinations(range(len(group.samples)), 2)
+        ]
+    family = [(group.samples, pair) for group in groups for pair in group.pairs]
+    for measure in MEASURES:
+        values = [
+            (samples[pair.first].values(measure), samples[pair.second].values(measure))
+            for samples, pair in family
+        ]
+        for (_, pair), test in zip(family, compare_pairs(values), strict=True):
+            pair.tests[measure] = test
+
+
+def figure(value: float) -> str:
+    """A score, to about three figures."""
+    return f"{value:.3f}" if abs(value) < 10 else f"{value:.1f}"

@@ -1,0 +1,75 @@
+"""An experiment's finished runs as a table."""
+
+import csv
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from evolvarium.experiments.folder import ExperimentFolder
+from evolvarium.experiments.plan import Plan, PlannedRun
+from evolvarium.harness.files import read_text
+from evolvarium.harness.run_folder import ERROR_FILE
+
+Row = dict[str, Any]
+
+FIGURES = ("fitness", "held_out", "evaluations", "steps", "simulated_steps", "seconds", "engine")
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+    rows: list[Row]  # as in results.csv
+    failures: dict[str, str]  # the reason, by run
+    planned: int
+
+    @classmethod
+    def read(cls, plan: Plan, folder: ExperimentFolder) -> Self:
+        rows, failures = [], {}
+        for cell in plan.cells:
+            for replicate in range(plan.replicates):
+                run = PlannedRun(cell, replicate)
+                own = folder.of(run)
+                if own.is_finished:
+                    rows.append(_row(run, own.result()))
+                elif (own.path / ERROR_FILE).exists():
+                    failures[str(run)] = read_text(own.path / ERROR_FILE).partition("\n")[0]
+        return cls(folder.path, rows, failures, plan.size)
+
+    def __repr__(self) -> str:
+        return f"Results({len(self.rows)} of {self.planned} runs, {len(self.failures)} failed, in {self.folder})"
+
+    def to_csv(self) -> str:
+        found = dict.fromkeys(key for row in self.rows for key in row)
+        last = ["replicate", *FIGURES, "seed", "folder"]
+        columns = [
+            key for key in {"method": 0, "label": 0, "n_agents": 0} | found if key not in last
+        ] + last
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows([_inert(row.get(key, "")) for key in columns] for row in self.rows)
+        return text.getvalue()
+
+
+def _row(run: PlannedRun, result: dict[str, Any]) -> Row:
+    cell = run.cell
+    # A swept budget shares its name with what the run used.
+    variant = {
+        f"max_{key}" if key in FIGURES else key: value for key, value in cell.variant.items()
+    }
+    return (
+        {"method": cell.settings["method"], "label": cell.label, **cell.condition, **variant}
+        | {
+            "replicate": run.replicate,
+            **{name: result[name] for name in FIGURES},
+            **result["metrics"],
+        }
+        | {"seed": run.settings["seed"], "folder": f"runs/{run.name}"}
+    )
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
