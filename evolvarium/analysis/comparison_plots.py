@@ -33,7 +33,7 @@ def thinned(x: Array, y: Array) -> tuple[Array, Array]:
 
 
 def quartile_band(curves: Sequence[tuple[Array, Array]]) -> Band:
-    """From where all runs have begun to where the last ends. A run that has ended keeps its value."""
+    """From where all runs have begun until the last ends. One that has ended keeps its value."""
     grid = np.linspace(max(x[0] for x, _ in curves), max(x[-1] for x, _ in curves), CURVE_POINTS)
     values = [y[np.searchsorted(x, grid, side="right") - 1] for x, y in curves]
     return Band(grid, np.percentile(values, [25, 50, 75], axis=0))
@@ -95,7 +95,7 @@ def curve_plot(series: Sequence[Series], bands: Sequence[Band], unit: str) -> Fi
     if max(ends) > LOG_SCALE_FROM * min(ends) > 0:
         axes.set_xscale("log")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.set(xlabel=unit, ylabel="best of generation")
+    axes.set(xlabel=unit, ylabel="best so far")
     labels = [_wrapped(own.label, 26) for own in series]
     legend = figure.legend(
         lines, labels, loc="outside upper center", ncols=2, frameon=False, fontsize=9

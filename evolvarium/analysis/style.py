@@ -1,4 +1,4 @@
-"""The look that all figures share. Figures are made without pyplot, so no window or backend is touched."""
+"""The look that all figures share. None uses pyplot, so no window or backend is touched."""
 
 import io
 from typing import Literal

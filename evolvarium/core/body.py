@@ -33,7 +33,7 @@ class Actuator:
 
 @dataclass(frozen=True)
 class Body:
-    """With `has_neighbours`, the agents form a row, and each may pass values to the adjacent ones."""
+    """With `has_neighbours`, the agents form a row, and may pass values to adjacent ones."""
 
     sensors: tuple[Sensor, ...]
     actuators: tuple[Actuator, ...]

@@ -61,7 +61,7 @@ class Canvas:
         pygame.draw.rect(self._surface, colour, area, border_radius=round(rounding * OVERSAMPLING))
 
     def disc(self, colour: Colour, centre: Point, radius: float) -> None:
-        pygame.draw.aacircle(self._surface, colour, _scaled(centre), radius * OVERSAMPLING)
+        pygame.draw.aacircle(self._surface, colour, _scaled(centre), float(radius) * OVERSAMPLING)
 
     def polygon(self, colour: Colour, corners: Sequence[Point], opacity: float = 1.0) -> None:
         scaled = [_scaled(corner) for corner in corners]

@@ -13,17 +13,22 @@ from evolvarium.core.jit import kernel
 
 Real: TypeAlias = Any  # float32 or float64; mixing in a Python float would widen a float32
 
-ZERO, HALF, ONE, TWO = np.float32([0.0, 0.5, 1.0, 2.0])
+
+def singles(*numbers: float) -> tuple[Real, ...]:
+    return tuple(map(np.float32, numbers))
+
+
+ZERO, HALF, ONE, TWO = singles(0, 0.5, 1, 2)
 
 # Taylor coefficients in x^2, lowest first; on [-pi/2, pi/2] the next term is below 1e-15.
 SIN = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10))
 COS = tuple((-1) ** k / math.factorial(2 * k) for k in range(11))
 
 # The same series, and those of exp(x) and artanh(x) / x, cut off at single precision.
-SIN32, COS32 = tuple(np.float32(SIN[:6])), tuple(np.float32(COS[:7]))
-EXP32 = tuple(np.float32([1 / math.factorial(k) for k in range(7)]))
-ARTANH32 = tuple(np.float32([1 / (2 * k + 1) for k in range(4)]))
-PI32, LN2, SQRT_HALF = np.float32([math.pi, math.log(2), math.sqrt(0.5)])
+SIN32, COS32 = singles(*SIN[:6]), singles(*COS[:7])
+EXP32 = singles(*(1 / math.factorial(k) for k in range(7)))
+ARTANH32 = singles(*(1 / (2 * k + 1) for k in range(4)))
+PI32, LN2, SQRT_HALF = singles(math.pi, math.log(2), math.sqrt(0.5))
 MANTISSA_BITS, EXPONENT_BIAS = 23, 127
 SATURATED = np.float32(60)
 

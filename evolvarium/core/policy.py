@@ -143,7 +143,7 @@ def stacked(policies: Sequence[KernelPolicy]) -> PolicyBatch:
     rows = [policy.parameters for policy in policies]
     parameters = np.zeros((len(rows), *max(row.shape[1:] for row in rows)), rows[0].dtype)
     for index, row in enumerate(rows):
-        parameters[(index, *map(slice, row.shape[1:]))] = row[0]
+        parameters[index : index + 1][tuple(map(slice, row.shape))] = row
     return PolicyBatch(policies[0].architecture, parameters)
 
 

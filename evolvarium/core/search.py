@@ -13,7 +13,7 @@ State: TypeAlias = dict[str, Any]  # JSON values and numpy arrays, nested at wil
 
 
 class Search(ABC):
-    """Subclasses give `propose` and `learn`, and list in `remembered` the attributes they change."""
+    """Subclasses give `propose` and `learn`, and list changing attributes in `remembered`."""
 
     remembered: tuple[str, ...] = ()
 

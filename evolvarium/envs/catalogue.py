@@ -19,7 +19,7 @@ def _adapt(name: str, part: Any) -> type[Task]:
     return part.called(name)
 
 
-TASKS = Registry(
+TASKS: Registry[type[Task]] = Registry(
     "task",
     "evolvarium.tasks",
     {

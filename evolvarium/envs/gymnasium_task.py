@@ -1,4 +1,4 @@
-"""Any Gymnasium environment with Box observations and Box or Discrete actions, as a one-agent task."""
+"""A Gymnasium id with Box observations and Box or Discrete actions, as a one-agent task."""
 
 import json
 from functools import cache
@@ -97,7 +97,7 @@ def _probe(env_id: str, options: str) -> _Facts:
 
 
 class GymnasiumWorld(PythonWorld):
-    """Box actions are stretched from [-1, 1]. A Discrete one has an actuator each: the highest wins."""
+    """Box actions are stretched from [-1, 1]. Discrete ones each have an actuator; highest wins."""
 
     def __init__(self, task: Task, env: gym.Env[Any, Any]) -> None:
         super().__init__(task)

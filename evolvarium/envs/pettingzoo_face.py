@@ -14,7 +14,7 @@ from evolvarium.core.world import Info, NotRunningError, as_actions
 from evolvarium.envs.gym_face import TaskEnv, spaces
 
 
-class ParallelTaskEnv(ParallelEnv):  # type: ignore[misc]
+class ParallelTaskEnv(ParallelEnv):
     def __init__(self, env: TaskEnv) -> None:
         self._env = env
         self.task = env.task

@@ -62,7 +62,7 @@ class Report(NamedTuple):
 
 
 class LaneVectorEnv(VectorEnv[Array, Array, Array]):
-    """Behaves like a `SyncVectorEnv` of `TaskEnv`s, next-step autoreset and "reset_mask" included."""
+    """Behaves like a `SyncVectorEnv` of `TaskEnv`s, with next-step autoreset and "reset_mask"."""
 
     def __init__(
         self, task: Task, kernel: TaskKernel, sizes: VectorOptions, render_mode: str | None

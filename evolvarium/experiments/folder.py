@@ -42,7 +42,7 @@ class ExperimentFolder:
             for name in (RESULTS_FILE, REPORT_FILE, TABLE_FILE, FIGURES_FOLDER, SETTINGS_FILE):
                 if (self.path / name).exists():
                     raise InputError(
-                        f"{self.path} already holds {name}, from something else. Choose another folder."
+                        f"{self.path} already holds another {name}. Choose another folder."
                     )
             return
         stored, wanted = self.plan(), {cell.key: cell.settings for cell in plan.cells}

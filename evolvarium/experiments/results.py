@@ -37,7 +37,7 @@ class Results:
         return cls(folder.path, rows, failures, plan.size)
 
     def __repr__(self) -> str:
-        return f"Results({len(self.rows)} of {self.planned} runs, {len(self.failures)} failed, in {self.folder})"
+        return f"Results({len(self.rows)} of {self.planned} runs, {len(self.failures)} failed)"
 
     def to_csv(self) -> str:
         found = dict.fromkeys(key for row in self.rows for key in row)

@@ -118,7 +118,7 @@ class ClusterWorkers(Workers):
     def start(self, leg: Leg) -> Future[Outcome]:
         return self._executor.submit(_run_wrapped, _Parcel(leg))
 
-    def collect(self, future: Future[Outcome]) -> Outcome | None:
+    def collect(self, future: Future[Any]) -> Outcome | None:
         """Dask itself tries a dead worker's legs again."""
         self._check_connected()
         if future.cancelled():

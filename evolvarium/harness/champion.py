@@ -57,7 +57,7 @@ def save(policy: TrainedPolicy, path: Location) -> None:
     """Write a policy file."""
     if not isinstance(policy, TrainedPolicy):
         raise InputError(
-            f"save(policy, path) takes a policy from train() or load(), not {type(policy).__name__}."
+            f"save() takes a policy from train() or load(), not {type(policy).__name__}."
         )
     policy.save(path)
 

@@ -109,7 +109,8 @@ def _check_policy(policy: Policy, task: Task) -> None:
         )
         _require(
             np.array_equal(actions, _actions(policy, observations)),
-            "The same observations gave other actions after reset(). Clear all memory there, and seed any noise.",
+            "The same observations gave other actions after reset(). "
+            "Clear all memory there, and seed any noise.",
         )
     # News may travel one agent a step, so the last of four cannot reach the first in three.
     unreached = 3 if task.body.has_neighbours else STEPS
@@ -131,7 +132,7 @@ def _check_encoding(encoding: Encoding, task: Task) -> None:
             isinstance(first, np.ndarray)
             and first.shape[:1] == (POPULATION,)
             and not first.dtype.hasobject,
-            f"{name}() must return an array of numbers with one genome in each of its {POPULATION} rows.",
+            f"{name}() must return an array of numbers with one genome in each row.",
         )
         _require(
             all(map(np.array_equal, before, arguments)),
@@ -190,7 +191,7 @@ def _check_search(kind: type[Search], task: Task) -> None:
         resumed.restore(unpacked(packed(search.state())))
         _require(
             np.array_equal(generations(search, 3)[-1], generations(resumed, 3)[-1]),
-            "A restored search goes another way. List every attribute that changes in `remembered`.",
+            "A restored search goes another way. List all that changes in `remembered`.",
         )
 
 

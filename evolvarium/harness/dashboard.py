@@ -11,7 +11,7 @@ from evolvarium.core.policy import Gauge
 
 MARGIN = 28
 TITLE_HEIGHT, STATUS_HEIGHT = 30, 36
-GAUGE_HEIGHT = 150
+GAUGE_HEIGHT = 120
 NARROWEST_CELL = 150
 MOST_ROWS = 3
 REMEMBERED_STEPS = 200
@@ -73,8 +73,8 @@ def _draw_trace(
 ) -> None:
     left, top, right, bottom = area
     bar = right - 12
-    canvas.box(mix(WHITE, MIST, 0.35), (left, top), (bar - 3, bottom), rounding=3)
-    canvas.box(MIST, (bar, top), (right, bottom), rounding=3)
+    canvas.box(mix(WHITE, MIST, 0.5), (left, top), (bar - 3, bottom), rounding=3)
+    canvas.box(mix(WHITE, MIST, 0.5), (bar, top), (right, bottom), rounding=3)
     heights = bottom - shares * (bottom - top)
     baseline = bottom - zero * (bottom - top)
     canvas.line(MIST, [(left, baseline), (bar - 3, baseline)])

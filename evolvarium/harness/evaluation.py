@@ -32,9 +32,9 @@ def evaluate(
         alone = isinstance(policies, str | Policy) or not isinstance(policies, Iterable)
         given: Any = [policies] if alone else policies
         policies = [as_policy(policy) for policy in given]
-    chosen = task_for(policies, task, task_options)  # type: ignore[arg-type]
+    chosen = task_for(policies, task, task_options)
     if not isinstance(policies, PolicyBatch):
-        policies = [controller_of(policy) for policy in policies]  # type: ignore[arg-type]
+        policies = [controller_of(policy) for policy in policies]
     if held_out:
         chosen = chosen.for_held_out_score()
         episodes = chosen.episodes_for(Purpose.TEST, sets=chosen.test_sets)

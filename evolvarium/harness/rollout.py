@@ -1,4 +1,4 @@
-"""Running episodes: fused and compiled where task and policy both offer kernels, else from Python."""
+"""Running episodes: compiled where task and policy both offer kernels, else from Python."""
 
 import os
 from collections.abc import Sequence

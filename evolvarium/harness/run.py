@@ -65,14 +65,16 @@ class Training:
     def advance(self) -> None:
         number = len(self.history)
         best, record, is_exact = self._trainer.advance(number)
-        used = {"evaluations": self._judge.evaluations, "steps": self._judge.steps}
-        self.history.append({"generation": number} | used | record)
         score = record["best_fitness"]
         if not is_exact:
             policies = self._decoder.decode(best)
             score = self._validator.score(policies, self._validation, repeats=True).fitness[0]
         if score > self.best_score:
             self.best_score, self._best_genome = float(score), self._decoder.dump(best[0])
+        used = {"evaluations": self._judge.evaluations, "steps": self._judge.steps}
+        self.history.append(
+            {"generation": number} | used | {"best_so_far": self.best_score} | record
+        )
 
     def finish(self) -> Run:
         scoring_started = time.perf_counter()

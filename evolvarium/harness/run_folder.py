@@ -103,7 +103,7 @@ class RunFolder:
                 )
         elif taken := [name for name in OUTPUTS if (self.path / name).exists()]:
             raise InputError(
-                f"{self.path} already holds a {taken[0]} that is not this run's. Choose another folder."
+                f"{self.path} already holds another {taken[0]}. Choose another folder."
             )
 
     def claim(self, settings: dict[str, Any]) -> None:

@@ -31,7 +31,7 @@ def interaction(score: int) -> float:
 
 
 @kernel
-def letter_score(first: int, second: int) -> int:
+def letter_score(first: int, second: int) -> np.int16:
     """5, 2, 1, 0, -1, -2 by circular distance, and -5 beyond."""
     distance = i16(abs(i16(first - second)))
     distance = min(distance, i16(abs(i16(LETTERS - distance))))

@@ -27,7 +27,7 @@ OUTPUT_TOKENS = [first + second for first in "OP" for second in SECOND_LETTERS]
 
 class Tokens(NamedTuple):
     kind: Array  # [first letter, second letter]
-    index: Array  # the same: which input or output
+    port: Array  # the same: which input or output
     spelling: Array  # [gene type, 2]: the bias, sensors, actuators, then hidden and modulator
 
 

@@ -30,7 +30,7 @@ def read_genes(text: Array, tokens: g.Tokens, genes: Records) -> int:
         if kind == g.NO_TOKEN:
             continue
         if kind != g.FIELD_END:
-            index = np.int64(tokens.index[text[at], text[at + 1]])
+            index = int(tokens.port[text[at], text[at + 1]])
             field = fields = 0
             if kind != g.OUTPUT or not outputs_seen >> index & 1:
                 outputs_seen |= (kind == g.OUTPUT) << index

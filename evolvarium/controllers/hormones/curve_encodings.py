@@ -32,7 +32,7 @@ class FourierOptions(CurveOptions):
 
 
 class CurveEncoding(VectorEncoding):
-    """The hormones' genes, then each curve's: sensor to hormone, hormone to hormone, to actuator."""
+    """The hormones' genes, then those of the sensing, reaction and actuating curves."""
 
     def __init__(self, body: Body, options: CurveOptions, genes_per_curve: int) -> None:
         hormones = options.hormones

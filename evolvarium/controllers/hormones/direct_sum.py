@@ -34,8 +34,8 @@ def act(parameters: Records, memory: Memory, agents: Records) -> None:
 @kernel
 def response(rule: Array, x: float, factor: float) -> float:
     """The part that equations 4, 6, 7 and 8 share."""
-    window: float = trigger(x, rule[genes.CENTRE], rule[genes.WIDTH])
-    return window * (factor * x * rule[genes.DEPENDENT_DOSE] + rule[genes.FIXED_DOSE])  # type: ignore[no-any-return]
+    window = trigger(x, rule[genes.CENTRE], rule[genes.WIDTH])
+    return window * (factor * x * rule[genes.DEPENDENT_DOSE] + rule[genes.FIXED_DOSE])
 
 
 @kernel

@@ -50,7 +50,7 @@ def update(memory: Memory) -> None:
 
 
 @kernel
-def nearest_entry(share: Real) -> int:
+def nearest_entry(share: Real) -> np.int32:
     """`share` must lie in [0, 1]."""
     return np.int32(LAST_ENTRY * share + HALF)
 

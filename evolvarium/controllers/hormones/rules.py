@@ -55,17 +55,15 @@ def neighbours(floating_index: float) -> range:
 
 
 @kernel
-def add_curve(table: Array, window: Array, slope: float, offset: float) -> None:
-    slope, offset = np.float32(slope), np.float32(offset)  # type: ignore[assignment]
+def add_curve(table: Array, window: Array, slope: Real, offset: Real) -> None:
+    slope, offset = np.float32(slope), np.float32(offset)
     for entry in range(len(window)):
         table[entry] += window[entry] * (slope * GRID[entry] + offset)
 
 
 @kernel
-def add_reaction(
-    table: Array, window: Array, linear: float, nonlinear: float, fixed: float
-) -> None:
-    linear, nonlinear, fixed = np.float32(linear), np.float32(nonlinear), np.float32(fixed)  # type: ignore[assignment]
+def add_reaction(table: Array, window: Array, linear: Real, nonlinear: Real, fixed: Real) -> None:
+    linear, nonlinear, fixed = np.float32(linear), np.float32(nonlinear), np.float32(fixed)
     for entry in range(len(window)):
         table[entry, OFFSET] += window[entry] * (linear * GRID[entry] + fixed)
         table[entry, SLOPE] += window[entry] * (nonlinear * GRID[entry])

@@ -65,7 +65,7 @@ class NeatDecoder(Decoder):
             return None
         place = {key: node for node, key in enumerate(network.input_nodes, e.FIRST_SENSOR)}
         place |= {key: node for node, key in enumerate(order, self._numbering.first_neuron)}
-        entries = []
+        entries: list[e.Entry] = []
         for key in order:
             gene, neuron = genome.nodes[key], place[key]
             if gene.aggregation != "sum" or gene.activation not in COMPILED_ACTIVATIONS:

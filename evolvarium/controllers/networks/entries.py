@@ -16,7 +16,7 @@ ENTRY = np.dtype(
     [("kind", np.int32), ("source", np.int32), ("target", np.int32), ("values", np.float32, (5,))]
 )
 
-# A neuron answers its weighted sum x with  scale * sigmoid(slope * x) + offset + clip(x, low, high).
+# A neuron answers its input sum x with scale * sigmoid(slope * x) + offset + clip(x, low, high).
 SLOPE, SCALE, OFFSET, LOW, HIGH = range(5)
 
 BIAS = 0

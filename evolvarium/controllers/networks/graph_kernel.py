@@ -106,7 +106,7 @@ def act(parameters: Records, memory: Memory, agents: Records) -> None:
 
 @kernel
 def think(memory: Memory, nodes: Records, links: Records, agent: Record) -> None:
-    """Equations 1-4. `value` is what a node feeds to others, and `fresh` its answer in this step."""
+    """Equations 1-4. `value` is what a node feeds to others, and `fresh` its new answer."""
     block = memory.block[0]
     for sensor in range(len(agent.observation)):
         each_lane(feed, nodes[e.FIRST_SENSOR + sensor], agent, sensor)

@@ -1,8 +1,8 @@
 """A multilayer perceptron, with an LSTM in front if it is to remember.
 
 A row of parameters holds each sensor's shift and scale, then each layer as a matrix
-[1 + inputs, outputs] whose first row is the bias. The LSTM's inputs are the sensors and its own last
-output, and its outputs are its input, forget, candidate and output gates, as in PyTorch.
+[1 + inputs, outputs] whose first row is the bias. The LSTM's inputs are the sensors and its own
+last output, and its outputs are its input, forget, candidate and output gates, as in PyTorch.
 """
 
 import itertools

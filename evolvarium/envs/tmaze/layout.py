@@ -4,6 +4,7 @@ x runs to the right and y up the stem. Everything is float32, which doubles the 
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Fields, Record
 from evolvarium.core.noise import Bits, quick_bits
 
-f32 = np.float32
+f32: Any = np.float32
 
 DT = f32(0.1)
 MOST_ROBOTS = 4

@@ -45,9 +45,9 @@ class MazeScene:
         _draw_maze(canvas, snapshot["first_high_side"] * (1 if since_swap < 0 else -1))
         for robot in range(self._task.n_agents):
             self._draw_trail(canvas, robot)
-        for robot in np.flatnonzero(snapshot["present"]):
+        for robot in np.flatnonzero(snapshot["present"]).tolist():
             self._draw_senses(canvas, snapshot, robot)
-        for robot in np.flatnonzero(snapshot["present"]):
+        for robot in np.flatnonzero(snapshot["present"]).tolist():
             _draw_robot(canvas, snapshot, robot)
         canvas.text(f"time {snapshot['steps'] * m.DT:.1f} s", (28, 30), 28)
         canvas.text(f"fitness {snapshot['total']:.0f}", (WIDTH - 152, 30), 28)

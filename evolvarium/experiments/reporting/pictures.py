@@ -65,7 +65,7 @@ def _marks(group: Group, measure: str) -> list[tuple[int, int, str]]:
 def _bands(sample: Sample, folder: ExperimentFolder) -> dict[str, Band]:
     histories = (RunFolder(folder.path / row["folder"]).history() for row in sample.rows)
     curves = [
-        [thinned(history[unit], history["best_fitness"]) for unit in UNITS] for history in histories
+        [thinned(history[unit], history["best_so_far"]) for unit in UNITS] for history in histories
     ]
     return {unit: quartile_band([each[at] for each in curves]) for at, unit in enumerate(UNITS)}
 

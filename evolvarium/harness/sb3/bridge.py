@@ -57,7 +57,7 @@ def from_sb3(
     sizes = math.prod(model.observation_space.shape), math.prod(model.action_space.shape)
     if sizes != (len(task.body.sensors), len(task.body.actuators)):
         raise InputError(
-            f"The model maps {sizes[0]} values to {sizes[1]}, which is not one agent of '{task.name}'. "
+            f"The model maps {sizes[0]} values to {sizes[1]}, unlike one agent of '{task.name}'. "
             "Train on evolvarium.sb3_env for a shared policy, or use evolvarium.SB3Policy(model)."
         )
     method = METHODS["sb3"]()
@@ -83,7 +83,7 @@ class SB3Policy:
         shape = self._model.observation_space.shape
         if len(shape) > 1 and shape[0] > 1 and np.shape(observation) != shape:
             raise InputError(
-                f"The model was trained on observations of shape {shape}, not {np.shape(observation)}."
+                f"The model takes observations of shape {shape}, not {np.shape(observation)}."
             )
         batch = np.reshape(observation, (-1, *shape))
         if self._normaliser is not None:

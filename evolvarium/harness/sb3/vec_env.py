@@ -71,7 +71,8 @@ class AgentVecEnv(VecEnv):
         return observations.reshape(self.num_envs, -1), rewards.astype(np.float32), done, infos
 
     def get_images(self) -> Sequence[Array | None]:
-        return list(self.worlds.render() or ())
+        frames: Any = self.worlds.render()
+        return list(frames or ())
 
     def render(self, mode: str | None = None) -> Array | None:
         return super().render(mode) if self.render_mode == "rgb_array" else None
