@@ -1,6 +1,6 @@
 """Equal tuning effort for each method's open choices, on seeds that no published result uses.
 
-Each method gets the same number of candidates: its defaults, then random draws from its grid.
+Each method gets the same number of candidates: a first guess, then random draws from its grid.
 A candidate's score is its mean fitness over 1, 2 and 5 carts at the hormone paper's budget.
 
     python benchmarks/tune.py [METHOD ...]
@@ -31,7 +31,11 @@ GRIDS = {
     },
     "direct-table": CURVES | {"max_dose": [0.05, 0.2, 0.5], "max_drive": [0.25, 0.5, 1.0]},
     "fourier": CURVES | {"max_dose": [0.01, 0.03, 0.1], "max_drive": [0.03, 0.1, 0.2]},
-    "cma-mlp": {"layers": [[4], [8], [16], [8, 8]], "max_weight": [1.0, 2.5, 5.0, 10.0]},
+    "cma-mlp": {
+        "layers": [[4], [8], [16], [8, 8]],
+        "max_weight": [1.0, 2.5, 5.0, 10.0],
+        "mutation_step": [0.005, 0.02, 0.05, 0.1],
+    },
     "neat": {
         "weight_init_stdev": [0.2, 0.5, 1.0],
         "weight_mutate_rate": [0.2, 0.5, 0.8],
@@ -43,6 +47,14 @@ GRIDS = {
         "survival_threshold": [0.1, 0.2],
     },
 }
+PAPERS_RANGES = {"max_production": 1.0, "max_diffusion": 1.0, "mutation_rate": 320 / 1664}
+FIRST_GUESSES = {
+    "ahhs": {"max_dose": 1.0, "actuator_scale": 0.25, "sensor_scale": 1.0},
+    "direct-table": PAPERS_RANGES | {"mutation_step": 0.1, "max_dose": 0.2, "max_drive": 0.5},
+    "fourier": PAPERS_RANGES | {"mutation_step": 0.1, "max_dose": 0.05, "max_drive": 0.1},
+    "cma-mlp": {"layers": [8], "max_weight": 5.0, "mutation_step": 0.1},
+    "neat": dict(zip(GRIDS["neat"], [1.0, 0.5, 0.2, 0.02, 0.5, 0.02, 1.2, 0.2], strict=True)),
+}
 
 
 def tune(method):
@@ -52,7 +64,7 @@ def tune(method):
         {key: values[rng.integers(len(values))] for key, values in grid.items()}
         for _ in range(CANDIDATES - 1)
     ]
-    for candidate in [{}, *draws]:
+    for candidate in [FIRST_GUESSES[method], *draws]:
         options = {"config": candidate} if method == "neat" else candidate
         means = [
             statistics.mean(

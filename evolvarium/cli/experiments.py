@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evolvarium.cli.arguments import Workers
-from evolvarium.cli.terminal import complain, console, progress_bar, resumable
+from evolvarium.cli.terminal import ProgressBar, complain, console
 
 if TYPE_CHECKING:
     from evolvarium.experiments.results import Results
@@ -28,28 +28,17 @@ def compare(
     """Run methods x options x replicates, and write results.csv and report.html."""
     from evolvarium.experiments import comparison
 
-    bar = progress_bar()
-
     def show(progress: "Progress") -> None:
         total, finished, failed, under_way = progress
-        if not bar.tasks:
-            # Starting from the runs that were done before keeps them out of the time left.
-            bar.add_task(experiment.name, total=total, completed=finished, status="")
-            bar.start()
         status = f"{finished} of {total} runs" + (f", {failed} failed" if failed else "")
-        bar.update(bar.task_ids[0], completed=finished + failed + under_way, status=status)
+        bar.show(min((finished + failed + under_way) / total, 1), status)
         if finished + failed == total:
-            bar.stop()
             console.print("Writing the report.")
 
-    try:
-        with resumable():
-            results = comparison.compare(
-                experiment, out, workers=workers, cluster=cluster, on_progress=show
-            )
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+    with ProgressBar(experiment.name) as bar:
+        results = comparison.compare(
+            experiment, out, workers=workers, cluster=cluster, on_progress=show
+        )
     _conclude(results)
     if results.failures:
         raise typer.Exit(1)

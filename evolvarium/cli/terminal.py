@@ -1,10 +1,9 @@
 """What the commands print. Results go to stdout; progress and errors go to stderr."""
 
-import contextlib
 import logging
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -20,25 +19,41 @@ def quoted(path: Path) -> str:
     return shlex.quote(str(path))
 
 
-def progress_bar() -> Progress:
-    return Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(bar_width=24),
-        TaskProgressColumn(),
-        TimeRemainingColumn(elapsed_when_finished=True),
-        TextColumn("{task.fields[status]}", markup=False),
-        console=console,
-        speed_estimate_period=600,
-    )
+class ProgressBar:
+    """For work that can be resumed. It appears with its first news, so early errors stand alone."""
 
+    def __init__(self, title: str) -> None:
+        self._title = title
+        self._bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(bar_width=24),
+            TaskProgressColumn(),
+            TimeRemainingColumn(elapsed_when_finished=True),
+            TextColumn("{task.fields[status]}", markup=False),
+            console=console,
+            speed_estimate_period=600,
+        )
 
-@contextlib.contextmanager
-def resumable() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        complain("Stopped. The same command resumes from here.")
-        raise
+    def show(self, share: float, status: str) -> None:
+        if not self._bar.task_ids:
+            # Starting from what was done before keeps that out of the time left.
+            self._bar.add_task(self._title, total=1, completed=share, status=status)  # type: ignore[arg-type]
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], completed=share, status=status)
+        if share >= 1:
+            self._stop()
+
+    def _stop(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._stop()
+        if kind is KeyboardInterrupt:
+            complain("Stopped. The same command resumes.")
 
 
 def announce_compiling() -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evolvarium.cli.arguments import Agents, Assignments, Seed, Workers, options_from
-from evolvarium.cli.terminal import console, progress_bar, quoted, resumable
+from evolvarium.cli.terminal import ProgressBar, console, quoted
 
 if TYPE_CHECKING:
     from evolvarium.harness.run import Training
@@ -48,14 +48,11 @@ def train(
         console.print("This run is already finished.")
         run = folder.load_run()
     else:
-        with resumable(), progress_bar() as bar:
-            row = bar.add_task(
-                f"{settings.method.name} on {settings.task.name}", total=1, status=""
-            )
+        with ProgressBar(f"{settings.method.name} on {settings.task.name}") as bar:
 
             def show(training: "Training") -> None:
                 status = f"generation {len(training.history)}, best {training.best_score:.3f}"
-                bar.update(row, completed=training.progress, status=status)
+                bar.show(training.progress, status)
 
             run = train_with(settings, workers, out, show)
 

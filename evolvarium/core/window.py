@@ -1,17 +1,21 @@
 """A window that shows frames. Each is its own, so closing one leaves the others working."""
 
 import os
+import sys
 
 from evolvarium.core.canvas import pygame
 from evolvarium.core.errors import InputError
 from evolvarium.core.lanes import Array
 
 NO_DISPLAY = "There is no display to open a window on."
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 LONGEST_FRAME = 0.1
 
 
 def has_display() -> bool:
     """SDL falls back on an invisible driver in silence; that counts only if it was asked for."""
+    if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):
+        return False
     try:
         pygame.display.init()
     except pygame.error:

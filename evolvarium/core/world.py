@@ -34,6 +34,13 @@ def as_actions(actions: Any, shape: tuple[int, ...]) -> Array:
     return array
 
 
+def finite_actions(actions: Any, shape: tuple[int, ...]) -> Array:
+    array = as_actions(actions, shape)
+    if not np.isfinite(array).all():
+        raise InputError(NOT_FINITE)
+    return array
+
+
 class World(ABC):
     def __init__(self, task: "Task") -> None:
         self.task = task
@@ -81,9 +88,7 @@ class PythonWorld(World):
     def step(self, action: Any) -> Transition:
         if not self.running:
             raise NotRunningError
-        action = as_actions(action, self.action_shape)
-        if not np.isfinite(action).all():
-            raise InputError(NOT_FINITE)
+        action = finite_actions(action, self.action_shape)
         observation, rewards, terminated = self.advance(action.clip(-1, 1))
         rewards = np.array(rewards, np.float64)
         reward = sum(rewards.tolist()) / len(rewards)

@@ -14,7 +14,7 @@ from evolvarium.core.lanes import Array, Records
 from evolvarium.core.options import Options, Whole
 from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
 from evolvarium.core.task import Task, TaskKernel
-from evolvarium.core.world import NOT_FINITE, Info, NotRunningError, as_actions
+from evolvarium.core.world import Info, NotRunningError, finite_actions
 from evolvarium.envs.catalogue import make_task
 from evolvarium.envs.episode import (
     open_episode,
@@ -46,7 +46,15 @@ def vector_env(
         return LaneVectorEnv(task, task.kernel, sizes, render_mode)
     if sizes.max_episode_steps:
         task = task.but(episode_steps=min(task.episode_steps, sizes.max_episode_steps))
-    return SyncVectorEnv([partial(TaskEnv, task, render_mode)] * sizes.num_envs)
+    return LoopVectorEnv([partial(TaskEnv, task, render_mode)] * sizes.num_envs)
+
+
+class LoopVectorEnv(SyncVectorEnv[Any, Any]):
+    """For tasks without a kernel."""
+
+    def step(self, actions: Array) -> Any:
+        # Checked first, so that one bad action leaves no environment a step ahead of the others.
+        return super().step(finite_actions(actions, self.action_space.shape or ()))
 
 
 class Report(NamedTuple):
@@ -127,9 +135,7 @@ class LaneVectorEnv(VectorEnv[Array, Array, Array]):
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         if not self._begun:
             raise NotRunningError
-        actions = as_actions(actions, self.action_space.shape or ())
-        if not np.isfinite(actions).all():
-            raise InputError(NOT_FINITE)
+        actions = finite_actions(actions, self.action_space.shape or ())
         np.copyto(self._seeds, successor(self._seeds), where=self._ended)
         report = self._run(actions, self._ended, self._free_start)
         terminated, truncated = report.violations != 0, report.steps >= self._step_limit

@@ -15,7 +15,7 @@ from evolvarium.core.lanes import Array
 from evolvarium.core.process_wide import LIBRARY_GLOBALS
 from evolvarium.core.search import State, VectorSearch
 
-FIRST_STEP_SIZE = 0.2  # with every gene's range scaled to [-1, 1]
+LARGEST_FIRST_STEP = 0.5  # every gene's range is scaled to [-1, 1]
 LONGEST_ATTEMPT = 2000  # generations
 MOST_GENES_FOR_FULL_COVARIANCE = 1000
 SMALLEST_POPULATION = 6
@@ -30,9 +30,8 @@ class CmaEs(VectorSearch):
 
     def propose(self) -> Array:
         if self._strategy is None:
-            self._begin(
-                np.zeros(len(self.encoding.low)), FIRST_STEP_SIZE, int(self.rng.integers(2**63))
-            )
+            step_size = min(max(2 * self.encoding.mutation_step, 1e-4), LARGEST_FIRST_STEP)
+            self._begin(np.zeros(len(self.encoding.low)), step_size, int(self.rng.integers(2**63)))
         self._sample()
         # Mirrored at the bounds: clipping would leave plateaus outside them.
         share = np.abs((np.array(self._points) + 3) % 4 - 2) / 2

@@ -25,12 +25,21 @@ DRAWS = {
 }
 
 
+class _Reproduction(neat.DefaultReproduction):
+    def _adjust_spawn_exact(self, amounts: list[int], population: int, smallest: int) -> list[int]:
+        """The stock one takes at most one child from each species, and raises if more must go."""
+        while sum(amounts) - population > sum(amount > smallest for amount in amounts):
+            amounts[amounts.index(max(amounts))] -= 1
+        return super()._adjust_spawn_exact(amounts, population, smallest)
+
+
 class NeatSearch(Search):
     """It owns its genomes, so it needs only a decoder, for saving them."""
 
     def __init__(self, decoder: Any, config: Any, rng: np.random.Generator) -> None:
         super().__init__(decoder, config.pop_size, rng)
         self._config = config
+        config.reproduction_type = _Reproduction
         self._generator = random.Random(int(rng.integers(2**63)))
         with self._own_randomness():
             self._neat = neat.Population(config)

@@ -61,7 +61,8 @@ def _advance(settings: Settings, simulator: Simulator, checkpoint: bytes | None)
     pause_at = time.monotonic() + max(LEG_SECONDS, restoring / RESTORING_SHARE)
     while training.progress < 1:
         training.advance()
-        if time.monotonic() > pause_at and (content := training.checkpoint()):
+        is_due = time.monotonic() > pause_at and training.progress < 1
+        if is_due and (content := training.checkpoint()):
             return Paused(content, training.progress)
     return RunFiles.of(training.finish())
 

@@ -76,9 +76,13 @@ class Training:
             {"generation": number} | used | {"best_so_far": self.best_score} | record
         )
 
+    def champion(self) -> TrainedPolicy:
+        """The best so far."""
+        return TrainedPolicy(self.settings, self._best_genome)
+
     def finish(self) -> Run:
         scoring_started = time.perf_counter()
-        champion = TrainedPolicy(self.settings, self._best_genome)
+        champion = self.champion()
         standard, unseen = (
             self.settings.task.for_final_fitness(),
             self.settings.task.for_held_out_score(),

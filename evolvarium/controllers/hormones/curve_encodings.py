@@ -19,16 +19,20 @@ from evolvarium.core.policy import PolicyBatch
 
 
 class CurveOptions(HormoneOptions):
-    max_dose: float = Field(0.2, gt=0, le=1000)  # bounds the genes of curves that change a hormone
-    max_drive: float = Field(0.5, gt=0, le=1000)  # and those of curves that drive an actuator
+    max_dose: float = Field(0.5, gt=0, le=1000)  # bounds the genes of curves that change a hormone
+    max_drive: float = Field(0.25, gt=0, le=1000)  # and those of curves that drive an actuator
     mutation_rate: Share = 320 / (13 * ENTRIES)  # the paper's 320 mutations, on its 13 tables
-    mutation_step: Share = 0.1
+    mutation_step: Share = 0.15
 
 
 class FourierOptions(CurveOptions):
     order: Whole = Field(24, ge=1, le=ENTRIES // 2)
-    max_dose: float = Field(0.05, gt=0, le=1000)
+    max_production: Share = 0.1
+    max_diffusion: Share = 0.05
+    max_dose: float = Field(0.03, gt=0, le=1000)
     max_drive: float = Field(0.1, gt=0, le=1000)
+    mutation_rate: Share = 0.02
+    mutation_step: Share = 0.5
 
 
 class CurveEncoding(VectorEncoding):

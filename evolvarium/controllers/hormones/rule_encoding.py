@@ -24,9 +24,9 @@ from evolvarium.core.policy import PolicyBatch
 
 class RuleOptions(HormoneOptions):
     rules: Whole = Field(30, ge=1, le=2000)
-    max_dose: float = Field(1.0, gt=0, le=1000)
-    sensor_scale: float = Field(1.0, gt=0, le=1000)
-    actuator_scale: float = Field(0.25, gt=0, le=1000)
+    max_dose: float = Field(2.0, gt=0, le=1000)
+    sensor_scale: float = Field(4.0, gt=0, le=1000)
+    actuator_scale: float = Field(0.5, gt=0, le=1000)
     mutation_rate: Share = 0.4
     mutation_step: Share = 0.6
     phenotype: Literal["tables", "rules"] = "tables"

@@ -23,6 +23,9 @@ Layers = Annotated[
 class WeightOptions(Options):
     layers: Layers = (8,)
     max_weight: float = Field(5.0, gt=0, le=1000)
+    mutation_step: float = Field(
+        0.02, gt=0, le=1
+    )  # also CMA-ES's first step, as a share of the range
 
 
 class WeightEncoding(VectorEncoding):
@@ -35,7 +38,7 @@ class WeightEncoding(VectorEncoding):
         shift = np.where(scale > 0, np.clip(0, low, low + 1 / np.where(scale > 0, scale, 1)), 0)
         self._normalisation = np.concatenate([shift, np.where(scale > 0, scale, 1)])
         reach = np.full(self._network.size - len(self._normalisation), options.max_weight)
-        super().__init__(body, -reach, reach)
+        super().__init__(body, -reach, reach, mutation_step=options.mutation_step)
 
     def decode(self, genomes: Array) -> PolicyBatch:
         normalisation = np.tile(self._normalisation, (len(genomes), 1))

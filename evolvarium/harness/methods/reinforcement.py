@@ -18,14 +18,14 @@ Schedule = Callable[[float], float]
 
 
 class ReinforcementMethod(Method):
-    slots: Whole = Field(64, ge=1, le=1 << 16)  # agents that gather experience at once
+    slots: Whole = Field(128, ge=1, le=1 << 16)  # agents that gather experience at once
     round_steps: Whole = Field(
         32_768, ge=1, le=10**8
     )  # world steps between two looks at the policy
     layers: Layers = (64, 64)
-    learning_rate: float = Field(1e-3, gt=0, le=1)
+    learning_rate: float = Field(2e-3, gt=0, le=1)
     learning_rate_decay: Share = 1.0  # the share of it that is gone at the end
-    gamma: Share = 0.995
+    gamma: Share = 0.99
     batch_size: Whole = Field(1024, ge=2, le=1 << 20)
     normalise: bool = True
     reward: Literal["team", "own"] = "team"
@@ -52,9 +52,9 @@ class Ppo(ReinforcementMethod):
     """Proximal policy optimisation (needs the rl extra)."""
 
     name = "ppo"
-    default_budget = Budget(steps=3_000_000)
+    default_budget = Budget(steps=4_000_000)
 
-    rollout_steps: Whole = Field(128, ge=2, le=1 << 16)
+    rollout_steps: Whole = Field(64, ge=2, le=1 << 16)
     epochs: Whole = Field(8, ge=1, le=1000)
     gae_lambda: Share = 0.95
     clip_range: float = Field(0.2, gt=0, le=10)
@@ -100,8 +100,12 @@ class RecurrentPpo(Ppo):
     """PPO with an LSTM, for tasks that need memory (needs the rl extra)."""
 
     name = "recurrent-ppo"
-    default_budget = Budget(steps=2_000_000)
+    default_budget = Budget(steps=3_000_000)
 
+    slots: Whole = Field(64, ge=1, le=1 << 16)
+    rollout_steps: Whole = Field(128, ge=2, le=1 << 16)
+    batch_size: Whole = Field(2048, ge=2, le=1 << 20)
+    learning_rate: float = Field(3e-3, gt=0, le=1)
     lstm: Whole = Field(32, ge=1, le=2048)
     layers: Layers = (32,)
 
@@ -123,8 +127,8 @@ class Sac(ReinforcementMethod):
     slots: Whole = Field(16, ge=1, le=1 << 16)
     round_steps: Whole = Field(8192, ge=1, le=10**8)
     batch_size: Whole = Field(256, ge=2, le=1 << 20)
+    learning_rate: float = Field(1e-3, gt=0, le=1)
     learning_rate_decay: Share = 0.0
-    gamma: Share = 0.99
     updates_per_step: Whole = Field(2, ge=1, le=1000)  # after each step of all slots
     buffer_size: Whole = Field(1_000_000, ge=1, le=10**8)
     learning_starts: Whole = Field(5000, ge=0)

@@ -1,0 +1,20 @@
+"""Times Evolvarium beside its peers, in one run, and prints Markdown tables.
+
+    python benchmarks/speed.py [SECTION ...]
+
+Each section runs in a process of its own, on one core unless it is about more. Kernels are
+compiled before the clock starts. Needs gcc, jax, envpool and the rl extra.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+SECTIONS = ("pendulums", "tmaze", "interfaces", "methods", "sizes", "footprint", "experiments")
+
+if __name__ == "__main__":
+    for section in sys.argv[1:] or SECTIONS:
+        if section not in SECTIONS:
+            sys.exit(f"Unknown section '{section}'. Choose from: {', '.join(SECTIONS)}.")
+        command = [sys.executable, "-m", f"sections.{section}"]
+        subprocess.run(command, cwd=Path(__file__).parent, check=True)
