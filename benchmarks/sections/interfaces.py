@@ -1,4 +1,4 @@
-"""Stepping five carts from Python, beside CartPole. All take random actions, and reset as needed."""
+"""Stepping five carts from Python, beside CartPole. All take random actions, and reset."""
 
 import envpool
 import gymnasium as gym

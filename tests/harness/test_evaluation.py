@@ -32,7 +32,8 @@ def test_a_fresh_process_for_a_plainer_processor_gives_the_same_bits(
 ):
     champion.save(tmp_path / "policy.json")
     monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
-    code = "import evolvarium as e, sys; print(e.evaluate(sys.argv[1], held_out=True).fitness[0].hex())"
+    code = "import evolvarium as e, sys\n"
+    code += "print(e.evaluate(sys.argv[1], held_out=True).fitness[0].hex())"
     expected = evolvarium.evaluate(champion, held_out=True).fitness[0]
     assert python("-c", code, tmp_path / "policy.json").stdout.strip() == expected.hex()
 

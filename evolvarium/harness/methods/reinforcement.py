@@ -128,7 +128,8 @@ class Sac(ReinforcementMethod):
     round_steps: Whole = Field(8192, ge=1, le=10**8)
     batch_size: Whole = Field(256, ge=2, le=1 << 20)
     learning_rate: float = Field(1e-3, gt=0, le=1)
-    learning_rate_decay: Share = 0.0
+    learning_rate_decay: Share = 0.9
+    gamma: Share = 0.98
     updates_per_step: Whole = Field(2, ge=1, le=1000)  # after each step of all slots
     buffer_size: Whole = Field(1_000_000, ge=1, le=10**8)
     learning_starts: Whole = Field(5000, ge=0)
