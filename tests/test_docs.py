@@ -10,7 +10,9 @@ PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("doc
 
 
 def blocks(name, language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGES[name].read_text(encoding="utf-8"), re.DOTALL)
+    return re.findall(
+        rf"```{language}\n(.*?)```", PAGES[name].read_text(encoding="utf-8"), re.DOTALL
+    )
 
 
 @pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "python")])
@@ -27,6 +29,10 @@ def test_links_lead_somewhere(name):
 
 
 def test_every_experiment_file_is_valid():
-    plans = [read_plan(path) for folder in ("examples", "benchmarks") for path in (ROOT / folder).rglob("*.toml")]
+    plans = [
+        read_plan(path)
+        for folder in ("examples", "benchmarks")
+        for path in (ROOT / folder).rglob("*.toml")
+    ]
     plans += [make_plan(tomllib.loads(block)) for block in blocks("experiments.md", "toml")]
     assert len(plans) > 2

@@ -13,6 +13,7 @@ PolicySource = Annotated[
 Agents = Annotated[int | None, typer.Option("--agents", help="The number of agents.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Workers = Annotated[int | None, typer.Option(help="Cores to use.", show_default="all")]
+Device = Annotated[str, typer.Option(help="cpu, or cuda for an NVIDIA GPU.")]
 Assignments = Annotated[
     list[str] | None,
     typer.Option(
@@ -29,7 +30,7 @@ def options_from(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
         if not (key and equals):
             raise InputError(f"--set takes KEY=VALUE, not '{assignment}'.")
         key = key.replace("-", "_")
-        if key in ("seed", "workers", "out", "speed", "seconds", "held_out"):
+        if key in ("seed", "workers", "device", "out", "speed", "seconds", "held_out"):
             raise InputError(f"Give {key} as --{key.replace('_', '-')}, not with --set.")
         if key in options:
             raise InputError(f"{key} is given twice.")

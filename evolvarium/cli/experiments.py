@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evolvarium.cli.arguments import Workers
+from evolvarium.cli.arguments import Device, Workers
 from evolvarium.cli.terminal import ProgressBar, complain, console
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ def compare(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
     ] = None,
+    device: Device = "cpu",
 ) -> None:
     """Run methods x options x replicates, and write results.csv and report.html."""
     from evolvarium.experiments import comparison
@@ -31,13 +32,14 @@ def compare(
     def show(progress: "Progress") -> None:
         total, finished, failed, under_way = progress
         status = f"{finished} of {total} runs" + (f", {failed} failed" if failed else "")
-        bar.show(min((finished + failed + under_way) / total, 1), status)
+        share = (finished + failed + under_way) / total
+        bar.show(1 if finished + failed == total else min(share, 0.99), status)
         if finished + failed == total:
             console.print("Writing the report.")
 
     with ProgressBar(experiment.name) as bar:
         results = comparison.compare(
-            experiment, out, workers=workers, cluster=cluster, on_progress=show
+            experiment, out, workers=workers, cluster=cluster, device=device, on_progress=show
         )
     _conclude(results)
     if results.failures:

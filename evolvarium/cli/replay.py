@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from evolvarium.cli.arguments import Agents, Assignments, PolicySource, Seed, Workers, options_from
+from evolvarium.cli.arguments import (
+    Agents,
+    Assignments,
+    Device,
+    PolicySource,
+    Seed,
+    Workers,
+    options_from,
+)
 from evolvarium.cli.terminal import console
 
 
@@ -16,6 +24,7 @@ def evaluate(
     seed: Seed = 0,
     assignments: Assignments = None,
     workers: Workers = None,
+    device: Device = "cpu",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a policy on its task, and on held-out episodes."""
@@ -24,8 +33,8 @@ def evaluate(
 
     loaded = load(policy)
     task = loaded.settings.task.but(**options_from(assignments, n_agents=agents))
-    scores = evaluation.evaluate(loaded, task, seed=seed, workers=workers)
-    held_out = evaluation.evaluate(loaded, task, workers=workers, held_out=True)
+    scores = evaluation.evaluate(loaded, task, seed=seed, workers=workers, device=device)
+    held_out = evaluation.evaluate(loaded, task, workers=workers, device=device, held_out=True)
     result = {
         "method": loaded.settings.method.name,
         "task": task.name,

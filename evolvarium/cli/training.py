@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evolvarium.cli.arguments import Agents, Assignments, Seed, Workers, options_from
+from evolvarium.cli.arguments import Agents, Assignments, Device, Seed, Workers, options_from
 from evolvarium.cli.terminal import ProgressBar, console, quoted
 
 if TYPE_CHECKING:
@@ -29,11 +29,11 @@ def train(
     population: Annotated[str | None, count("Genomes per generation.")] = None,
     assignments: Assignments = None,
     workers: Workers = None,
+    device: Device = "cpu",
 ) -> None:
     """Train a policy, and save it with its learning curve."""
     from evolvarium.harness.champion import CHAMPION_FILE
     from evolvarium.harness.files import write_atomically
-    from evolvarium.harness.rollout import worker_count
     from evolvarium.harness.run_folder import CURVE_FILE, RunFolder
     from evolvarium.harness.settings import Settings
     from evolvarium.harness.training import train_with
@@ -41,7 +41,7 @@ def train(
     budget = {"generations": generations, "evaluations": evaluations, "steps": steps}
     options = options_from(assignments, n_agents=agents, population=population, **budget)
     settings = Settings.resolve(method, task, seed, **options)
-    workers, out = worker_count(workers), out.expanduser()
+    out = out.expanduser()
     folder = RunFolder(out)
     folder.check_free_for(settings.to_json())
     if folder.is_finished:
@@ -54,7 +54,7 @@ def train(
                 status = f"generation {len(training.history)}, best {training.best_score:.3f}"
                 bar.show(training.progress, status)
 
-            run = train_with(settings, workers, out, show)
+            run = train_with(settings, workers, device, out, show)
 
     print(f"fitness {run.fitness:.3f}, held-out {run.held_out:.3f} ({run.engine} engine)")
     if run.metrics:

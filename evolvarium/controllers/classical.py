@@ -13,7 +13,7 @@ from evolvarium.core.body import Body
 from evolvarium.core.encoding import VectorEncoding
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records, allocate, layout
-from evolvarium.core.maths import clip, sin_cos
+from evolvarium.core.maths import clip, floor, sin_cos
 from evolvarium.core.noise import Bits
 from evolvarium.core.policy import Architecture, Gauge, PolicyBatch, PolicyKernel
 from evolvarium.core.simd import each_lane
@@ -135,7 +135,7 @@ def read_angle(seen: Array, lane: int, last: float) -> float:
     """In [-pi, pi]. At three angles all four sensors are silent; the last angle tells which."""
     upper_right, lower_right = seen[UPPER_RIGHT, lane], seen[LOWER_RIGHT, lane]
     lower_left, upper_left = seen[LOWER_LEFT, lane], seen[UPPER_LEFT, lane]
-    quarters = np.floor(last / QUARTER + 0.5)
+    quarters = floor(last / QUARTER + 0.5)
     quarters = 1.0 - upper_right if upper_right > 0 else quarters
     quarters = 2.0 - lower_right if lower_right > 0 else quarters
     quarters = lower_left - 2.0 if lower_left > 0 else quarters
@@ -146,6 +146,7 @@ def read_angle(seen: Array, lane: int, last: float) -> float:
 @dataclass(frozen=True)
 class ClassicalController(Architecture):
     kernel = PolicyKernel(begin, act)
+    suits_gpu = True
     plant: Plant
 
     def allocate(self, parameters: Array, n_agents: int, lanes: int) -> Memory:

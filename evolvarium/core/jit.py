@@ -57,7 +57,7 @@ class Compiled:
         function = FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
         # numba names cache files after the function and overlooks edits to its callees. A name per
         # version and signature also keeps processes that compile at once out of each other's files.
-        digest = hashlib.sha256(repr((list(_ingredients(source)), signature)).encode())
+        digest = hashlib.sha256(repr((list(_ingredients(source, set())), signature)).encode())
         digest.update(Path(simd.__file__).read_bytes())
         function.__qualname__ = f"{source.__name__}_{digest.hexdigest()[:20]}"
         dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
@@ -90,24 +90,28 @@ def _kind(value: Any) -> object:
     return value.dtype if isinstance(value, np.void) else type(value)
 
 
-def _ingredients(value: Any) -> Iterator[object]:
+def _ingredients(value: Any, seen: set[object]) -> Iterator[object]:
     """The bytecode and constants that end up in a kernel's machine code, its callees' included."""
     if isinstance(value, FunctionType):
+        yield value.__qualname__
+        if value in seen:
+            return
+        seen.add(value)
         code = value.__code__
-        yield from _ingredients(code)
+        yield from _ingredients(code, seen)
         used = [value.__globals__.get(name) for name in code.co_names]
         modules = [vars(module) for module in used if isinstance(module, ModuleType)]
         used += [module.get(name) for module in modules for name in code.co_names]
         used += [cell.cell_contents for cell in value.__closure__ or ()]
         for item in used:
             if not isinstance(item, FunctionType) or hasattr(item, "is_kernel"):
-                yield from _ingredients(item)
+                yield from _ingredients(item, seen)
     elif isinstance(value, CodeType):
         yield value.co_code, value.co_names
-        yield from _ingredients(value.co_consts)
+        yield from _ingredients(value.co_consts, seen)
     elif isinstance(value, tuple):
         for item in value:
-            yield from _ingredients(item)
+            yield from _ingredients(item, seen)
     elif isinstance(value, np.ndarray):
         yield value.dtype, value.tobytes()
     elif isinstance(value, int | float | str | np.generic | type):

@@ -34,6 +34,12 @@ SATURATED = np.float32(60)
 
 
 @kernel
+def floor(x: Real) -> Real:
+    """As a float of the same width. A name of our own, since a GPU spells it differently."""
+    return np.floor(x)
+
+
+@kernel
 def clip(x: Real, low: Real, high: Real) -> Real:
     """NaN becomes `low`, so that the result is always safe to index with."""
     x = x if x > low else low
@@ -51,9 +57,9 @@ def polynomial(x: Real, coefficients: tuple[Real, ...]) -> Real:
 @kernel
 def sin_cos(angle: float) -> tuple[float, float]:
     """Accurate to 1e-15 within a few turns of zero."""
-    half_turns = np.floor(angle * (1 / math.pi) + 0.5)
+    half_turns = floor(angle * (1 / math.pi) + 0.5)
     x = angle - half_turns * math.pi
-    sign = 1.0 - 2.0 * (half_turns - 2.0 * np.floor(0.5 * half_turns))
+    sign = 1.0 - 2.0 * (half_turns - 2.0 * floor(0.5 * half_turns))
     return sign * x * polynomial(x * x, SIN), sign * polynomial(x * x, COS)
 
 
@@ -68,9 +74,9 @@ def turned(sin: float, cos: float, nudge: float) -> tuple[float, float]:
 
 @kernel
 def sin_cos32(angle: Real) -> tuple[Real, Real]:
-    half_turns = np.floor(angle * (ONE / PI32) + HALF)
+    half_turns = floor(angle * (ONE / PI32) + HALF)
     x = angle - half_turns * PI32
-    sign = ONE - TWO * (half_turns - TWO * np.floor(HALF * half_turns))
+    sign = ONE - TWO * (half_turns - TWO * floor(HALF * half_turns))
     return sign * x * polynomial(x * x, SIN32), sign * polynomial(x * x, COS32)
 
 
@@ -78,7 +84,7 @@ def sin_cos32(angle: Real) -> tuple[Real, Real]:
 def sigmoid32(x: Real) -> Real:
     """1 / (1 + exp(-x)), and exactly a half at zero."""
     x = clip(-x, -SATURATED, SATURATED)
-    doublings = np.floor(x * (ONE / LN2) + HALF)
+    doublings = floor(x * (ONE / LN2) + HALF)
     power = np.int32((np.int32(doublings) + EXPONENT_BIAS) << MANTISSA_BITS).view(np.float32)
     return ONE / (ONE + power * polynomial(x - doublings * LN2, EXP32))
 

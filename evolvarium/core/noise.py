@@ -1,5 +1,6 @@
 """Counter-based random numbers: a draw depends on its seed and its number, and on nothing else."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -61,4 +62,4 @@ def halves(bits: Bits) -> tuple[Real, Real]:
 def gaussian(bits: Bits) -> Real:
     """A standard normal float32, by Box and Muller's method."""
     first, second = halves(bits)
-    return np.sqrt(-TWO * log32(first)) * sin_cos32(PI32 * second)[1]
+    return math.sqrt(-TWO * log32(first)) * sin_cos32(PI32 * second)[1]

@@ -46,6 +46,7 @@ class Architecture(ABC):
     """What policies must share to run side by side. Each is then one row of `parameters`."""
 
     kernel: ClassVar[PolicyKernel]
+    suits_gpu: ClassVar[bool] = False  # if so, the size of its memory must not depend on the rows
     body: Body
 
     @abstractmethod

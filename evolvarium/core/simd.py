@@ -28,10 +28,13 @@ def each_lane(rule: Callable[..., None], record: Record, *more: Any) -> None:
 
 @overload(each_lane, jit_options={"forceinline": True, "_nrt": False})
 def _compiled_each_lane(rule, record, *more):  # type: ignore[no-untyped-def]
-    def implementation(rule, record, *more):  # type: ignore[no-untyped-def]
+    def one_lane(rule, record, *more):  # type: ignore[no-untyped-def]
+        rule(0, record, *more)
+
+    def many_lanes(rule, record, *more):  # type: ignore[no-untyped-def]
         _independent_loop(rule, record, more)
 
-    return implementation
+    return one_lane if record.typeof("lanes").shape == (1,) else many_lanes
 
 
 @intrinsic

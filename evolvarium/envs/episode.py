@@ -19,6 +19,7 @@ EPISODE: Fields = {
     "total": np.float64,
     "violations": np.int32,  # a bit for each of the task's `violations`
     "playing": np.int32,
+    "job": np.int64,  # which episode of which policy, in a rollout
     "ended": np.int32,  # in the last step
 }
 

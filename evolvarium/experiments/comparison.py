@@ -13,6 +13,7 @@ from evolvarium.experiments.scheduler import Progress, Scheduler
 from evolvarium.experiments.workers import ClusterWorkers, LocalWorkers
 from evolvarium.harness.champion import Location
 from evolvarium.harness.files import write_atomically
+from evolvarium.harness.gpu import wants_gpu
 from evolvarium.harness.rollout import worker_count
 from evolvarium.harness.run_folder import locked
 
@@ -23,6 +24,7 @@ def compare(
     *,
     workers: int | None = None,
     cluster: str | None = None,
+    device: str = "cpu",
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Results:
     """Run what is missing of an experiment (a TOML file, or its content), and write the report.
@@ -31,6 +33,9 @@ def compare(
     """
     if cluster and workers:
         raise InputError("A cluster has its own workers. Give either workers or a cluster.")
+    if cluster and device != "cpu":
+        raise InputError("A cluster runs on its CPUs. Give either a cluster or a device.")
+    on_gpu = wants_gpu(device)
     local_workers = worker_count(workers)
     if isinstance(experiment, Mapping):
         plan = make_plan(experiment)
@@ -41,6 +46,10 @@ def compare(
     pool = ClusterWorkers(cluster) if cluster else LocalWorkers(local_workers)
     with contextlib.closing(pool), locked(folder.path):
         folder.claim(plan)
+        if on_gpu:
+            from evolvarium.experiments.gpu_pass import evolve_on_gpu
+
+            evolve_on_gpu(plan, folder, on_progress)
         Scheduler(plan, folder, pool).run(on_progress)
         return report(folder.path)
 

@@ -9,7 +9,7 @@ from evolvarium.core.policy import Policy, PolicyBatch
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
 from evolvarium.harness.champion import Location, TrainedPolicy, load
-from evolvarium.harness.rollout import Simulator
+from evolvarium.harness.gpu import open_simulator
 from evolvarium.harness.scores import Scores
 from evolvarium.harness.settings import fastest_task
 
@@ -20,6 +20,7 @@ def evaluate(
     *,
     seed: int = 0,
     workers: int | None = 1,
+    device: str = "cpu",
     held_out: bool = False,
     **task_options: Any,
 ) -> Scores:
@@ -40,7 +41,7 @@ def evaluate(
         episodes = chosen.episodes_for(Purpose.TEST, sets=chosen.test_sets)
     else:
         episodes = chosen.episodes_for(Purpose.TRAINING, checked_seed(seed))
-    with Simulator(workers) as simulator:
+    with open_simulator(device, workers) as simulator:
         return Scores.of(simulator.run(policies, chosen, episodes), chosen)
 
 

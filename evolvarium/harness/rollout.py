@@ -1,7 +1,7 @@
 """Running episodes: compiled where task and policy both offer kernels, else from Python."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, Self
@@ -50,10 +50,14 @@ class Simulator:
     def __exit__(self, *_: object) -> None:
         self._threads.shutdown()
 
+    @property
+    def on_cpu(self) -> "Simulator":
+        return self
+
     def run(self, policies: Sequence[Policy], task: Task, episodes: Episodes) -> Array:
         if isinstance(policies, PolicyBatch) and task.kernel is not None:
-            return self._run_compiled(policies, task, task.kernel, episodes)
-        outcomes = _blank_outcomes(policies, task, episodes)
+            return self.run_batch(policies, task, task.kernel, episodes)
+        outcomes = blank_outcomes(policies, task, episodes)
         batches: dict[Architecture, dict[int, KernelPolicy]] = {}
         for index, policy in enumerate(policies):
             if isinstance(policy, KernelPolicy) and task.kernel is not None:
@@ -64,13 +68,13 @@ class Simulator:
             outcomes[list(batch)] = self.run(stacked(list(batch.values())), task, episodes)
         return outcomes
 
-    def _run_compiled(
+    def run_batch(
         self, batch: PolicyBatch, task: Task, task_kernel: TaskKernel, episodes: Episodes
     ) -> Array:
         architecture, parameters = batch.architecture, np.ascontiguousarray(batch.parameters)
         check_fit(architecture, task)
-        outcomes = _blank_outcomes(batch, task, episodes)
-        rollout = _fused_rollout(task_kernel, architecture.kernel)
+        outcomes = blank_outcomes(batch, task, episodes)
+        rollout = _compiled_rollout(task_kernel, architecture.kernel)
         per_policy = len(episodes.seeds)
         jobs = architecture.running_order(parameters)[:, None] * per_policy + np.arange(per_policy)
 
@@ -107,7 +111,7 @@ def reset_policy(policy: Policy, task: Task, seed: int) -> None:
         policy.reset()
 
 
-def _blank_outcomes(policies: Sequence[Policy], task: Task, episodes: Episodes) -> Array:
+def blank_outcomes(policies: Sequence[Policy], task: Task, episodes: Episodes) -> Array:
     return np.zeros((len(policies), len(episodes.seeds), FIRST_COUNTER + len(task.counters)))
 
 
@@ -140,7 +144,7 @@ def _any_ended(world: Record) -> bool:
 
 
 @cache
-def _fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Compiled:
+def fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Callable[..., None]:
     reset, sense, step = task
     begin, act = policy
 
@@ -156,12 +160,11 @@ def _fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Compiled:
     ) -> None:
         """Play each job, a (policy, episode) pair, refilling a lane as soon as its episode ends."""
         world, agents = worlds[0], teams[0]
-        job_in_lane = np.zeros(len(world.lanes), np.int64)
         started = finished = 0
         while finished < len(jobs):
             for lane in range(len(world.lanes)):
                 if not world.playing[lane] and started < len(jobs):
-                    job_in_lane[lane] = jobs[started]
+                    world.job[lane] = jobs[started]
                     row, episode = divmod(jobs[started], len(seeds))
                     open_episode(world, agents, lane, seeds[episode])
                     reset(world, agents, lane, starts[episode])
@@ -176,7 +179,7 @@ def _fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Compiled:
                     break
             for lane in range(len(world.lanes)):
                 if world.ended[lane]:
-                    row, episode = divmod(job_in_lane[lane], len(seeds))
+                    row, episode = divmod(world.job[lane], len(seeds))
                     outcome = outcomes[row, episode]
                     outcome[FITNESS], outcome[STEPS] = world.total[lane], world.steps[lane]
                     for counter in range(len(outcome) - FIRST_COUNTER):
@@ -184,4 +187,9 @@ def _fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Compiled:
                     world.playing[lane] = 0
                     finished += 1
 
-    return Compiled(rollout)
+    return kernel(rollout)
+
+
+@cache
+def _compiled_rollout(task: TaskKernel, policy: PolicyKernel) -> Compiled:
+    return Compiled(fused_rollout(task, policy))

@@ -89,7 +89,7 @@ class Training:
         )
         final, held_out = (
             Scores.of(
-                self._simulator.run(
+                self._simulator.on_cpu.run(
                     [champion.controller], task, task.episodes_for(Purpose.TEST, sets=sets)
                 ),
                 task,

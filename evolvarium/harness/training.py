@@ -7,8 +7,8 @@ from typing import Any
 
 from evolvarium.core.task import Task
 from evolvarium.harness.champion import Location
+from evolvarium.harness.gpu import open_simulator
 from evolvarium.harness.methods.base import Method
-from evolvarium.harness.rollout import Simulator, worker_count
 from evolvarium.harness.run import Run, Training
 from evolvarium.harness.run_folder import RunFiles, RunFolder, locked
 from evolvarium.harness.settings import Settings
@@ -25,6 +25,7 @@ def train(
     *,
     seed: int = 0,
     workers: int | None = 1,
+    device: str = "cpu",
     out: Location | None = None,
     on_generation: Observer | None = None,
     **options: Any,
@@ -37,48 +38,40 @@ def train(
     """
     given = {key: value for key, value in options.items() if value is not None}
     settings = Settings.resolve(method, task, seed, **given)
-    return train_with(settings, workers, out, on_generation)
+    return train_with(settings, workers, device, out, on_generation)
 
 
 def train_with(
     settings: Settings,
-    workers: int | None = 1,
-    out: Location | None = None,
-    on_generation: Observer | None = None,
+    workers: int | None,
+    device: str,
+    out: Location | None,
+    on_generation: Observer | None,
 ) -> Run:
-    workers = worker_count(workers)
-    if out is None:
-        return carry_out(settings, workers, on_generation)
-    folder = RunFolder(Path(out).expanduser())
-    folder.check_free_for(settings.to_json())
-    with locked(folder.path):
-        folder.claim(settings.to_json())
-        if folder.is_finished:
-            return folder.load_run()
-        run = carry_out(
-            settings, workers, on_generation, folder.checkpoint(), folder.save_checkpoint
-        )
-        folder.save_run(RunFiles.of(run))
-        return run
+    with open_simulator(device, workers) as simulator:
+        if out is None:
+            return _carry_out(Training(settings, simulator), on_generation, None)
+        folder = RunFolder(Path(out).expanduser())
+        folder.check_free_for(settings.to_json())
+        with locked(folder.path):
+            folder.claim(settings.to_json())
+            if folder.is_finished:
+                return folder.load_run()
+            run = _carry_out(
+                Training(settings, simulator, folder.checkpoint()), on_generation, folder
+            )
+            folder.save_run(RunFiles.of(run))
+            return run
 
 
-def carry_out(
-    settings: Settings,
-    workers: int = 1,
-    on_generation: Observer | None = None,
-    checkpoint: bytes | None = None,
-    keep: Callable[[bytes], None] | None = None,
-) -> Run:
-    """Run to the end, from `checkpoint` if there is one, handing newer ones to `keep`."""
-    with Simulator(workers) as simulator:
-        training = Training(settings, simulator, checkpoint)
-        due = time.monotonic() + CHECKPOINT_SECONDS
-        while training.progress < 1:
-            training.advance()
-            if keep and (started := time.monotonic()) >= due and (content := training.checkpoint()):
-                keep(content)
-                now = time.monotonic()
-                due = now + max(CHECKPOINT_SECONDS, (now - started) / CHECKPOINT_SHARE)
-            if on_generation:
-                on_generation(training)
-        return training.finish()
+def _carry_out(training: Training, on_generation: Observer | None, folder: RunFolder | None) -> Run:
+    due = time.monotonic() + CHECKPOINT_SECONDS
+    while training.progress < 1:
+        training.advance()
+        if folder and (started := time.monotonic()) >= due and (content := training.checkpoint()):
+            folder.save_checkpoint(content)
+            now = time.monotonic()
+            due = now + max(CHECKPOINT_SECONDS, (now - started) / CHECKPOINT_SHARE)
+        if on_generation:
+            on_generation(training)
+    return training.finish()

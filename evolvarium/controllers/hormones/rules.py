@@ -6,7 +6,7 @@ from evolvarium.controllers.hormones.dynamics import ENTRIES
 from evolvarium.controllers.hormones.tables import OFFSET, SLOPE
 from evolvarium.core.jit import Compiled, kernel
 from evolvarium.core.lanes import Array, Records
-from evolvarium.core.maths import ONE, ZERO, Real
+from evolvarium.core.maths import ONE, ZERO, Real, floor
 
 RULE_GENES = (
     "actuator_weight", "sensor_weight", "linear_weight", "nonlinear_weight", "idle_weight",
@@ -51,7 +51,7 @@ def share(floating_index: float, index: int) -> float:
 
 @kernel
 def neighbours(floating_index: float) -> range:
-    return range(int(np.floor(floating_index)), int(np.ceil(floating_index)) + 1)
+    return range(int(floor(floating_index)), 1 - int(floor(-floating_index)))
 
 
 @kernel

@@ -108,6 +108,7 @@ def look_up_drive(
 @dataclass(frozen=True)
 class HormoneTables(HormoneSystem):
     kernel = PolicyKernel(begin, act)
+    suits_gpu = True
 
     def blank(self, count: int) -> Records:
         return np.zeros(count, table_dtype(self.body, self.hormones))

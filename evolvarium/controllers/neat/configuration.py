@@ -31,7 +31,7 @@ SECTIONS: dict[str, dict[str, Any]] = {
         "initial_connection": "full_direct",
         "conn_add_prob": 0.1,
         "conn_delete_prob": 0.0,
-        "node_add_prob": 0.02,
+        "node_add_prob": 0.1,
         "node_delete_prob": 0.0,
         "single_structural_mutation": False,
         "structural_mutation_surer": "default",
@@ -47,8 +47,8 @@ SECTIONS: dict[str, dict[str, Any]] = {
         "enabled_mutate_rate": 0.01,
         "enabled_rate_to_true_add": 0.0,
         "enabled_rate_to_false_add": 0.0,
-        **_real_gene("weight", 0.0, 1.0, 0.5, 0.2, 0.02),
-        **_real_gene("bias", 0.0, 0.5, 0.5, 0.1, 0.02),
+        **_real_gene("weight", 0.0, 0.5, 0.5, 0.2, 0.02),
+        **_real_gene("bias", 0.0, 0.1, 0.5, 0.1, 0.02),
         **_real_gene("response", 1.0, 0.0, 0.0, 0.0, 0.0),
         **_real_gene("time_constant", 1.0, 0.0, 0.0, 0.0, 0.0),
     },
@@ -58,7 +58,7 @@ SECTIONS: dict[str, dict[str, Any]] = {
         "max_stagnation": 20,
         "species_elitism": 2,
     },
-    "DefaultReproduction": {"elitism": 2, "survival_threshold": 0.2, "min_species_size": 2},
+    "DefaultReproduction": {"elitism": 2, "survival_threshold": 0.1, "min_species_size": 2},
 }
 DEFAULTS = {key: str(value) for section in SECTIONS.values() for key, value in section.items()}
 # The task sets the network's size, and the run its seed and its end.

@@ -139,6 +139,7 @@ def bound(lane: int, block: Record, unit: Array, low: Real, high: Real) -> None:
 @dataclass(frozen=True)
 class LayeredNetwork(Architecture):
     kernel = PolicyKernel(begin, act)
+    suits_gpu = True
     layers: tuple[int, ...] = ()
     hidden: Activation = "tanh"
     output: Activation = "tanh"

@@ -6,7 +6,7 @@ import numpy as np
 
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Fields, Record, Records
-from evolvarium.core.maths import clip, sin_cos, turned
+from evolvarium.core.maths import clip, floor, sin_cos, turned
 from evolvarium.core.noise import uniform
 from evolvarium.core.simd import each_lane
 
@@ -78,7 +78,7 @@ def move(lane: int, world: Record, cart: Record) -> None:
 
 @kernel
 def level(action: float) -> float:
-    return np.floor(TOP_LEVEL / 2 * (clip(np.float64(action), -1.0, 1.0) + 1.0) + 0.5)
+    return floor(TOP_LEVEL / 2 * (clip(np.float64(action), -1.0, 1.0) + 1.0) + 0.5)
 
 
 @kernel
@@ -148,4 +148,4 @@ def read_sensors(
 
 @kernel
 def reading(share: float) -> float:
-    return np.floor(TOP_LEVEL * clip(share, 0.0, 1.0) + 0.5) * (1 / TOP_LEVEL)
+    return floor(TOP_LEVEL * clip(share, 0.0, 1.0) + 0.5) * (1 / TOP_LEVEL)

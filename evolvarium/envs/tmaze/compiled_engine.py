@@ -1,6 +1,6 @@
 """Contacts and rays in closed form, over lanes: the engine for evolution."""
 
-import numpy as np
+import math
 
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Record, Records
@@ -39,7 +39,7 @@ def sense(maze: Record, robots: Records) -> None:
 @kernel
 def push_apart(lane: int, robot: Record, other: Record) -> None:
     dx, dy = other.x[lane] - robot.x[lane], other.y[lane] - robot.y[lane]
-    distance = np.sqrt(max(dx * dx + dy * dy, TINY))
+    distance = math.sqrt(max(dx * dx + dy * dy, TINY))
     overlapping = (robot.present[lane] & other.present[lane] != 0) & (distance < m.DIAMETER)
     push = HALF * (m.DIAMETER - distance) / distance if overlapping else ZERO
     robot.x[lane] -= push * dx
@@ -53,7 +53,7 @@ def push_out_of_walls(lane: int, robot: Record) -> None:
     """Worked in the right half of the maze, where one block fills the angle of stem and bar."""
     x, y = abs(robot.x[lane]), clip(robot.y[lane], m.RADIUS, m.BAR_TOP - m.RADIUS)
     beside, above = m.STEM_HALF_WIDTH - x, y - m.BAR_BOTTOM
-    stretch = m.RADIUS / np.sqrt(max(beside * beside + above * above, TINY))
+    stretch = m.RADIUS / math.sqrt(max(beside * beside + above * above, TINY))
     if (beside > 0) & (above > 0):
         if stretch > ONE:
             x, y = m.STEM_HALF_WIDTH - beside * stretch, m.BAR_BOTTOM + above * stretch
@@ -61,7 +61,7 @@ def push_out_of_walls(lane: int, robot: Record) -> None:
         x = min(x, m.STEM_HALF_WIDTH - m.RADIUS)
     else:
         y = max(y, m.BAR_BOTTOM + m.RADIUS)
-    robot.x[lane], robot.y[lane] = np.copysign(x, robot.x[lane]), y
+    robot.x[lane], robot.y[lane] = math.copysign(x, robot.x[lane]), y
 
 
 @kernel
@@ -97,7 +97,7 @@ def to_robot(other: Record, lane: int, x: Real, y: Real, dx: Real, dy: Real) -> 
     off_x, off_y = other.x[lane] - x, other.y[lane] - y
     along, across = off_x * dx + off_y * dy, off_x * dy - off_y * dx
     half_chord_squared = m.RADIUS * m.RADIUS - across * across
-    half_chord = np.sqrt(max(half_chord_squared, ZERO))
+    half_chord = math.sqrt(max(half_chord_squared, ZERO))
     hits = (other.present[lane] != 0) & (half_chord_squared >= 0) & (along + half_chord >= 0)
     return max(along - half_chord, ZERO) if hits else m.IR_RANGE
 

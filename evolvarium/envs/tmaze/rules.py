@@ -6,7 +6,7 @@ import numpy as np
 
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records
-from evolvarium.core.maths import HALF, ONE, PI32, TWO, ZERO, Real, sin_cos32
+from evolvarium.core.maths import HALF, ONE, PI32, TWO, ZERO, Real, floor, sin_cos32
 from evolvarium.core.noise import halves, stream_key, uniform
 from evolvarium.core.simd import each_lane
 from evolvarium.envs.tmaze import layout as m
@@ -24,7 +24,7 @@ def reset(maze: Record, robots: Records, lane: int, start: Array) -> None:
     drawn_side = 1.0 if uniform(seed, SIDE_DRAW) < 0.5 else -1.0
     maze.first_high_side[lane] = drawn_side if math.isnan(start[0]) else start[0]
     delay = (m.LATEST_SWAP - m.EARLIEST_SWAP) * uniform(seed, SWAP_DRAW)
-    maze.swap_step[lane] = m.EARLIEST_SWAP + np.ceil(delay)
+    maze.swap_step[lane] = m.EARLIEST_SWAP - floor(-delay)
     maze.waiting[lane] = len(robots)
     for index in range(len(robots)):
         robot = robots[index]
@@ -84,7 +84,7 @@ def slip(maze: Record, luck: Real) -> Real:
 
 @kernel
 def face(robot: Record, lane: int, heading: Real) -> None:
-    heading -= TWO * PI32 * np.floor(heading * (HALF / PI32) + HALF)
+    heading -= TWO * PI32 * floor(heading * (HALF / PI32) + HALF)
     robot.heading[lane] = heading
     robot.ahead_y[lane], robot.ahead_x[lane] = sin_cos32(heading)
 

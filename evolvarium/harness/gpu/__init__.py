@@ -1,0 +1,36 @@
+"""Rollouts on an NVIDIA GPU, from the same kernels as on the CPU."""
+
+import warnings
+from importlib.util import find_spec
+
+from evolvarium.core.errors import InputError, unknown
+from evolvarium.harness.rollout import Simulator
+
+DEVICES = ("cpu", "cuda")
+
+
+def open_simulator(device: str, workers: int | None) -> Simulator:
+    if not wants_gpu(device):
+        return Simulator(workers)
+    from evolvarium.harness.gpu.simulator import GpuSimulator
+
+    return GpuSimulator(workers)
+
+
+def wants_gpu(device: str) -> bool:
+    """Raises InputError, saying what is missing, if the device cannot be used."""
+    if device not in DEVICES:
+        raise InputError(unknown("device", device, DEVICES))
+    if device == "cpu":
+        return False
+    if not find_spec("numba_cuda"):
+        raise InputError(
+            "The cuda device needs numba-cuda, in the cuda extra. "
+            'In your clone of Evolvarium, run: pip install ".[cuda]"'
+        )
+    with warnings.catch_warnings(action="ignore"):
+        from numba import cuda
+
+        if not cuda.is_available():
+            raise InputError("The cuda device needs an NVIDIA GPU and its driver, and found none.")
+    return True

@@ -1,0 +1,69 @@
+"""A Simulator that gathers the episodes of many runs into each launch.
+
+A launch takes as long for a hundred episodes as for thousands, so a GPU pays only in company.
+"""
+
+import threading
+from concurrent.futures import Future
+
+from evolvarium.core.lanes import Array
+from evolvarium.core.policy import PolicyBatch
+from evolvarium.core.task import Episodes, Task, TaskKernel
+from evolvarium.harness.gpu.launch import Request, launch
+from evolvarium.harness.rollout import Simulator, check_fit
+
+
+class DeviceError(OSError):
+    pass
+
+
+class GpuSimulator(Simulator):
+    """Serves `members` threads. It launches when each has asked for something, or has left."""
+
+    def __init__(self, workers: int | None = 1, members: int = 1) -> None:
+        super().__init__(workers)
+        self._cpu = Simulator(workers)
+        self._members = members
+        self._waiting: list[tuple[Task, Request, Future[Array]]] = []
+        self._lock = threading.Lock()
+
+    @property
+    def on_cpu(self) -> Simulator:
+        return self._cpu
+
+    def __exit__(self, *details: object) -> None:
+        self._cpu.__exit__(*details)
+
+    def run_batch(
+        self, batch: PolicyBatch, task: Task, task_kernel: TaskKernel, episodes: Episodes
+    ) -> Array:
+        if not batch.architecture.suits_gpu:
+            return self._cpu.run_batch(batch, task, task_kernel, episodes)
+        check_fit(batch.architecture, task)
+        outcomes: Future[Array] = Future()
+        with self._lock:
+            self._waiting.append((task, Request(batch, episodes), outcomes))
+            self._launch_if_all_wait()
+        return outcomes.result()
+
+    def leave(self) -> None:
+        with self._lock:
+            self._members -= 1
+            self._launch_if_all_wait()
+
+    def _launch_if_all_wait(self) -> None:
+        if len(self._waiting) < self._members:
+            return
+        waiting, self._waiting = self._waiting, []
+        alike: dict[object, list[tuple[Task, Request, Future[Array]]]] = {}
+        for task, request, outcomes in waiting:
+            key = type(task), task.model_dump_json(), request.batch.architecture
+            alike.setdefault(key, []).append((task, request, outcomes))
+        for group in alike.values():
+            (task, *_), requests, futures = zip(*group, strict=True)
+            try:
+                for future, result in zip(futures, launch(task, requests), strict=True):
+                    future.set_result(result)
+            except Exception as error:  # every waiting thread must hear of it
+                for future in futures:
+                    future.set_exception(DeviceError(f"The GPU failed: {error}"))

@@ -1,0 +1,120 @@
+"""Without a GPU, these compile the kernels to PTX and run tiny cases in numba's CUDA simulator."""
+
+import os
+import re
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from support import python
+
+import evolvarium
+from evolvarium.core.seeds import Purpose
+from evolvarium.harness.settings import Settings
+
+needs_extra = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs the cuda extra")
+CASES = [
+    ("ahhs", "pendulums"),
+    ("ahhs", "tmaze"),
+    ("cma-mlp", "pendulums"),
+    ("cma-mlp", "tmaze"),
+    ("classical", "pendulums"),
+]
+
+
+def has_gpu():
+    from numba import cuda
+
+    return find_spec("numba_cuda") and cuda.is_available()
+
+
+def population(method, task, count, **options):
+    settings = Settings.resolve(method, task, n_agents=2, **options)
+    encoding = settings.method.decoder(settings.task)
+    return encoding.decode(encoding.random(count, np.random.default_rng(0))), settings.task
+
+
+@needs_extra
+@pytest.mark.parametrize(("method", "task"), CASES)
+def test_kernels_compile_to_ptx_with_the_cpus_rounding(method, task, monkeypatch):
+    from numba import cuda
+    from numba.cuda import dispatcher
+    from numba.cuda.typing.typeof import typeof
+
+    from evolvarium.harness.gpu import launch
+
+    monkeypatch.setattr(
+        dispatcher, "get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0))
+    )
+    batch, task = population(method, task, 2)
+    arguments = launch.launch_arguments(
+        task, [launch.Request(batch, task.episodes_for(Purpose.TEST))]
+    )
+    function = launch.episode_per_thread(task.kernel, batch.architecture.kernel, arguments[0].dtype)
+    with launch.unfused_arithmetic():
+        ptx, _ = cuda.compile_ptx(function, tuple(map(typeof, arguments)), cc=(9, 0))
+    assert re.search(r"mul\.rn\.f(32|64)", ptx)
+    assert not re.search(r"\b(fma|mul|add|sub)\.f(32|64)|fma\.rn|\.approx|\.ftz", ptx)
+
+
+SIMULATED = """
+import evolvarium, numpy as np, sys
+from evolvarium.harness.gpu import simulator
+from test_gpu import CASES, population
+
+for method, task in CASES:
+    batch, task = population(method, task, 2, episode_steps=60)
+    cpu, gpu = (evolvarium.evaluate(batch, task, device=device) for device in ("cpu", "cuda"))
+    np.testing.assert_allclose(gpu.episode_fitness, cpu.episode_fitness, atol=1e-6)
+    np.testing.assert_equal((gpu.steps, gpu.metrics), (cpu.steps, cpu.metrics))
+
+launch, sizes = simulator.launch, []
+simulator.launch = lambda task, requests: sizes.append(len(requests)) or launch(task, requests)
+experiment = dict(task="pendulums", methods=["ahhs", "neat"], replicates=3)
+experiment |= dict(generations=2, population=4, episode_steps=10)
+cpu, gpu = (
+    [row | {"seconds": 0} for row in evolvarium.compare(experiment, device, device=device).rows]
+    for device in ("cpu", "cuda")
+)
+print(sizes, len(gpu), cpu == gpu)
+"""
+
+
+@needs_extra
+def test_the_simulator_agrees_with_the_cpu_and_replicates_share_each_launch(tmp_path, request):
+    paths = os.pathsep.join(map(str, (request.path.parent, request.path.parent.parent)))
+    done = python(
+        "-c",
+        SIMULATED,
+        cwd=tmp_path,
+        env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1", "PYTHONPATH": paths},
+    )
+    assert done.stdout.strip() == "[3, 3] 6 True", done.stderr
+
+
+@needs_extra
+@pytest.mark.parametrize(("method", "task"), CASES)
+def test_a_real_gpu_gives_the_cpus_bits(method, task):
+    if not has_gpu():
+        pytest.skip("needs a GPU")
+    batch, task = population(method, task, 200)
+    cpu, gpu = (evolvarium.evaluate(batch, task, device=device) for device in ("cpu", "cuda"))
+    assert np.array_equal(gpu.episode_fitness, cpu.episode_fitness)
+
+
+def test_what_is_missing_is_said_plainly(tmp_path):
+    command = [
+        "-m",
+        "evolvarium",
+        "train",
+        "ahhs",
+        "pendulums",
+        "--device",
+        "cuda",
+        "--out",
+        tmp_path / "run",
+    ]
+    (line,) = python(*command, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}).stderr.splitlines()
+    assert ("NVIDIA GPU" if find_spec("numba_cuda") else 'pip install ".[cuda]"') in line
+    assert not (tmp_path / "run").exists()
