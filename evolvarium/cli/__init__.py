@@ -1,5 +1,7 @@
 """Thin commands over the library. Each imports what it needs, so that --help answers at once."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -24,6 +26,9 @@ app.command("list")(listing.list_all)
 
 
 def main() -> None:
+    # The imports make many objects that live to the end; scanning them is a fifth of start-up.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     announce_compiling()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
