@@ -14,7 +14,7 @@ from numba.extending import intrinsic, overload
 
 from evolvarium.core.lanes import Record
 
-VECTORS_AT_ONCE = 2  # hides the latency of long polynomials
+MANY_LANES = 64  # from here, four vectors in flight hide more latency than two
 
 
 def each_lane(rule: Callable[..., None], record: Record, *more: Any) -> None:
@@ -54,15 +54,14 @@ def _independent_loop(typing: Any, rule: Any, record: Any, more: Any) -> Any:
         with cgutils.for_range(builder, context.get_constant(types.intp, lanes)) as loop:
             context.get_function(rule, call)(builder, (loop.index, *arguments))
             latch = builder.block
-        _mark_independent(
-            latch, [block for block in builder.function.blocks if block not in earlier]
-        )
+        blocks = [block for block in builder.function.blocks if block not in earlier]
+        _mark_independent(latch, blocks, 4 if lanes >= MANY_LANES else 2)
         return context.get_dummy_value()
 
     return types.none(rule, record, more), generate
 
 
-def _mark_independent(latch: Any, blocks: list[Any]) -> None:
+def _mark_independent(latch: Any, blocks: list[Any], vectors: int) -> None:
     """See "llvm.loop.parallel_accesses" in LLVM's language reference."""
     module = latch.module
     accesses = _DistinctNode(module, [], name=str(len(module.metadata)))
@@ -73,7 +72,7 @@ def _mark_independent(latch: Any, blocks: list[Any]) -> None:
     hints = [
         module.add_metadata(["llvm.loop.parallel_accesses", accesses]),
         module.add_metadata(["llvm.loop.unroll.disable"]),
-        module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(VECTORS_AT_ONCE)]),
+        module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(vectors)]),
     ]
     loop = _DistinctNode(module, [], name=str(len(module.metadata)))
     loop.operands = (loop, *hints)

@@ -45,10 +45,11 @@ def align_block(sequence, columns, front):
     st.text(LETTERS, max_size=60), st.lists(st.text(LETTERS, max_size=60), min_size=1, max_size=32)
 )
 def test_alignment_matches_biopython(sequence, others):
-    columns, front = allocate(alignment.COLUMN, 60), allocate(alignment.FRONT, 1)
-    columns["letter"] = alignment.NO_LETTER
+    columns, front = allocate(alignment.COLUMNS, 15), allocate(alignment.FRONT, 1)
+    letters = np.full((60, 32), alignment.NO_LETTER)
     for lane, other in enumerate(others):
-        columns["letter"][: len(other), lane] = as_letters(other)
+        letters[: len(other), lane] = as_letters(other)
+    columns["letter"] = letters.reshape(15, 4, 32)
     align_block(as_letters(sequence), columns, front)
     assert front["best"][0, : len(others)].tolist() == [
         biopython(sequence, other) for other in others

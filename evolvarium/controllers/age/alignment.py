@@ -14,7 +14,8 @@ MATCH, NEAR, FARTHEST_NEAR, MISMATCH, GAP = i16(5), i16(3), i16(5), i16(-5), i16
 NO_LETTER = 100  # fills lanes whose sequence is shorter; it is a mismatch with every letter
 HIGHEST = i16(30_000)
 
-COLUMN = layout(LANES, {"letter": i16, "score": i16})  # one position in each lane's sequence
+SPAN = 4  # positions worked in one go, so that a row's running values stay in registers
+COLUMNS = layout(LANES, dict.fromkeys(("letter", "score"), (i16, (SPAN,))))
 FRONT = layout(LANES, {"best": i16, "left": i16, "diagonal": i16})
 
 WEAKEST_SCORE, STRONGEST_SCORE = 14, 34
@@ -48,7 +49,7 @@ def align(sequence: Array, columns: Records, front: Record) -> None:
     for index in range(len(sequence)):
         each_lane(_begin_row, front)
         for position in range(len(columns)):
-            each_lane(_fill_cell, front, columns[position], i16(sequence[index]))
+            each_lane(_fill_cells, front, columns[position], i16(sequence[index]))
 
 
 @kernel
@@ -57,8 +58,9 @@ def _forget_best(lane: int, front: Record) -> None:
 
 
 @kernel
-def _clear_score(lane: int, column: Record) -> None:
-    column.score[lane] = 0
+def _clear_score(lane: int, columns: Record) -> None:
+    for at in range(SPAN):
+        columns.score[at, lane] = 0
 
 
 @kernel
@@ -67,10 +69,11 @@ def _begin_row(lane: int, front: Record) -> None:
 
 
 @kernel
-def _fill_cell(lane: int, front: Record, column: Record, letter: int) -> None:
-    above = column.score[lane]
-    paired = min(i16(front.diagonal[lane] + letter_score(letter, column.letter[lane])), HIGHEST)
-    score = max(max(paired, i16(above - GAP), i16(0)), i16(front.left[lane] - GAP))
-    front.diagonal[lane] = above
-    front.left[lane] = column.score[lane] = score
-    front.best[lane] = max(front.best[lane], score)
+def _fill_cells(lane: int, front: Record, columns: Record, letter: int) -> None:
+    left, diagonal, best = front.left[lane], front.diagonal[lane], front.best[lane]
+    for at in range(SPAN):
+        above = columns.score[at, lane]
+        paired = min(i16(diagonal + letter_score(letter, columns.letter[at, lane])), HIGHEST)
+        left = max(max(paired, i16(above - GAP), i16(0)), i16(left - GAP))
+        columns.score[at, lane], diagonal, best = left, above, max(best, left)
+    front.left[lane], front.diagonal[lane], front.best[lane] = left, diagonal, best

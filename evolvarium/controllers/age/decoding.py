@@ -6,11 +6,12 @@ import numpy as np
 
 from evolvarium.controllers.age import alphabet as g
 from evolvarium.controllers.age.alignment import (
-    COLUMN,
+    COLUMNS,
     FRONT,
     LANES,
     MATCH,
     NO_LETTER,
+    SPAN,
     WEAKEST_SCORE,
     align,
     interaction,
@@ -47,7 +48,7 @@ class Workspace(NamedTuple):
             np.zeros(genes, GENE),
             np.zeros((terminals, 2), np.int64),
             np.zeros(terminals + 1, np.int64),
-            allocate(COLUMN, capacity),
+            allocate(COLUMNS, capacity),
             allocate(FRONT, 1),
             np.zeros((terminals + len(g.OUTPUT_TOKENS), genes), np.float32),
             np.zeros(genes, np.int64),
@@ -129,16 +130,22 @@ def lay_out_senders(text: Array, genes: Records, work: Workspace) -> int:
                 if lane == 0:
                     work.block_starts[block + 1] = work.block_starts[block]
                 start, stop = genes[index].fields[field, 0], genes[index].fields[field, 1]
-                first_column = work.block_starts[block]
-                while work.block_starts[block + 1] < first_column + stop - start:
-                    for other in range(LANES):
-                        work.columns[work.block_starts[block + 1]].letter[other] = NO_LETTER
+                first = work.block_starts[block]
+                while (work.block_starts[block + 1] - first) * SPAN < stop - start:
+                    blank(work.columns[work.block_starts[block + 1]])
                     work.block_starts[block + 1] += 1
-                for at in range(start, stop):
-                    work.columns[first_column + at - start].letter[lane] = text[at]
+                for at in range(stop - start):
+                    work.columns[first + at // SPAN].letter[at % SPAN, lane] = text[start + at]
                 work.senders[terminals, 0], work.senders[terminals, 1] = index, field
                 terminals += 1
     return terminals
+
+
+@kernel
+def blank(columns: Record) -> None:
+    for at in range(SPAN):
+        for lane in range(LANES):
+            columns.letter[at, lane] = NO_LETTER
 
 
 @kernel

@@ -112,9 +112,12 @@ def think(memory: Memory, nodes: Records, links: Records, agent: Record) -> None
         each_lane(feed, nodes[e.FIRST_SENSOR + sensor], agent, sensor)
     for neuron in range(block.first_neuron, block.end):
         gather(memory.linked, nodes, links, neuron)
-        each_lane(fire, nodes[neuron], memory.shapes[neuron])
         if block.feeds_forward:
+            each_lane(fire, nodes[neuron], memory.shapes[neuron])
             each_lane(deliver, nodes[neuron], nodes[neuron])
+    if not block.feeds_forward:  # in a loop of their own, the neurons' long sums overlap
+        for neuron in range(block.first_neuron, block.end):
+            each_lane(fire, nodes[neuron], memory.shapes[neuron])
     for neuron in range(block.first_neuron, block.end):
         if memory.modulated.counts[neuron]:
             learn(memory, nodes, links, neuron)

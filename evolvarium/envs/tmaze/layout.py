@@ -57,10 +57,14 @@ MAZE: Fields = {
     "waited": np.int32,  # steps for which its head has been held up
 }
 
-WHEEL_DRAW, IR_DRAW, HEADING_DRAW = range(3)
+DRAWS = 3  # for each robot in each step
+WHEEL_DRAW, IR_DRAW, HEADING_DRAW = range(DRAWS)
 
 
 @kernel
-def noise_bits(maze: Record, lane: int, robot: int, step: int, purpose: int) -> Bits:
-    number = (step * MOST_ROBOTS + robot) * (HEADING_DRAW + 1) + purpose
+def noise_bits(maze: Record, lane: int, robot: int, step: Bits, purpose: int) -> Bits:
+    # The casts keep numba from widening a whole vector to 64 bits.
+    number = np.int32(np.int32(step) * np.int32(MOST_ROBOTS * DRAWS)) + np.int32(
+        robot * DRAWS + purpose
+    )
     return quick_bits(maze.first_key[lane], maze.second_key[lane], number)

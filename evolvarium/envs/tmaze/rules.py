@@ -53,7 +53,7 @@ def after_contacts(maze: Record, robots: Records) -> None:
 @kernel
 def drive(lane: int, maze: Record, robot: Record, index: int) -> None:
     """Take last step's arrival away; move any other robot along its heading, then turn it."""
-    step = maze.steps[lane] + 1
+    step = np.int32(maze.steps[lane] + 1)
     arrived = robot.reward[lane] > 0
     present = (robot.present[lane] != 0) & (not arrived)
     ticket = robot.ticket[lane]
@@ -101,7 +101,9 @@ def overlaps_wall(x: Real, y: Real) -> bool:
 @kernel
 def pay(lane: int, maze: Record, robot: Record) -> None:
     x, first_side = robot.x[lane], maze.first_high_side[lane]
-    high_side = -first_side if maze.steps[lane] + 1 >= maze.swap_step[lane] else first_side
+    high_side = (
+        -first_side if np.int32(maze.steps[lane] + 1) >= maze.swap_step[lane] else first_side
+    )
     arrives = (robot.present[lane] != 0) & (abs(x) >= m.END_ZONE)
     is_high = x * high_side > 0
     robot.reward[lane] = (m.HIGH_REWARD if is_high else m.LOW_REWARD) if arrives else ZERO

@@ -33,7 +33,7 @@ class TMaze(Task):
     fastest = {"physics": "compiled"}  # noqa: RUF012
     steps_per_second = 10
     playback_speed = 4.0
-    lanes = 32
+    lanes = 64
     validation_sets = 16
     test_sets = 25
 
