@@ -1,5 +1,6 @@
 """The `compare` and `report` commands."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,6 +29,8 @@ def compare(
 ) -> None:
     """Run methods x options x replicates, and write results.csv and report.html."""
     from evolvarium.experiments import comparison
+
+    logging.getLogger("distributed.client").disabled = True  # it logs tracebacks of what we report
 
     def show(progress: "Progress") -> None:
         total, finished, failed, under_way = progress

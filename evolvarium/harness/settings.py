@@ -57,7 +57,7 @@ class Settings:
         if isinstance(method, Method):
             method = method.but(**given["method"])
         else:
-            method = method_class(**(method_class.tuned_for(task) | given["method"]))
+            method = method_class(**given["method"])
         method.check(task)
         budget = Budget(**given["budget"])
         return cls(

@@ -36,7 +36,9 @@ class HandSetDecoder(Decoder):
         }
         if clash := nodes.keys() & network.neurons.keys():
             raise InputError(f"the neuron '{min(clash)}' has the name of an input")
-        nodes |= {name: node for node, name in enumerate(network.neurons, numbering.first_neuron)}
+        nodes |= {
+            name: node for node, name in enumerate(sorted(network.neurons), numbering.first_neuron)
+        }
         sinks = {part.name: at for at, part in enumerate(self.body.actuators, numbering.first_sink)}
         entries = []
         for name, neuron in network.neurons.items():
@@ -54,7 +56,7 @@ class HandSetDecoder(Decoder):
                     raise InputError(unknown("actuator", neuron.drives, sinks))
                 drivers = sum(other.drives == neuron.drives for other in network.neurons.values())
                 entries.append(e.entry(e.LINK, nodes[name], sinks[neuron.drives], 1 / drivers))
-        return entries
+        return sorted(entries)  # so that the order of a file's keys plays no part
 
     def dump(self, genome: HandSetNetwork) -> Json:
         return genome.model_dump(mode="json", exclude_defaults=True)

@@ -9,9 +9,12 @@ from evolvarium.controllers.networks.layered import UNLIMITED, Activation, Layer
 from evolvarium.controllers.scaling import sensor_scales
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Decoder, Json, VectorEncoding, checked_numbers
+from evolvarium.core.errors import InputError
 from evolvarium.core.lanes import Array
 from evolvarium.core.options import Options, Whole
 from evolvarium.core.policy import KernelPolicy, PolicyBatch, stacked
+
+MOST_WEIGHTS = 100_000  # to evolve
 
 Layers = Annotated[
     tuple[Annotated[Whole, Field(ge=1, le=2048)], ...],
@@ -33,6 +36,8 @@ class WeightEncoding(VectorEncoding):
 
     def __init__(self, body: Body, options: WeightOptions) -> None:
         self._network = LayeredNetwork(body, options.layers)
+        if self._network.size > MOST_WEIGHTS:
+            raise InputError(f"These layers need more than the limit of {MOST_WEIGHTS:,} weights.")
         low, scale = sensor_scales(body)
         # Zero stays zero where the range holds it, so that a silent sensor has no say.
         shift = np.where(scale > 0, np.clip(0, low, low + 1 / np.where(scale > 0, scale, 1)), 0)

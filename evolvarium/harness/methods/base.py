@@ -54,11 +54,6 @@ class Method(Named):
         """Raise InputError, before any work starts, if training could not succeed."""
         self.decoder(task)
 
-    @classmethod
-    def tuned_for(cls, task: Task) -> dict[str, Any]:
-        """Defaults that differ for this task."""
-        return {}
-
 
 class GivenMethod(Method):
     """Names the policies that were made elsewhere. They can be stored and replayed, not trained."""
