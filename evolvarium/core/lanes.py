@@ -5,6 +5,7 @@ over lanes into vector instructions. One lane makes the same kernels scalar.
 """
 
 import math
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,9 +24,16 @@ def layout(lanes: int, per_lane: Fields, shared: Fields | None = None) -> np.dty
 
     In a kernel, `len(record.lanes)` is the lane count.
     """
-    kinds = {name: np.dtype(kind) for name, kind in (per_lane | {"lanes": np.uint8}).items()}
+    return _layout(
+        lanes, tuple((per_lane | {"lanes": np.uint8}).items()), tuple((shared or {}).items())
+    )
+
+
+@cache
+def _layout(lanes: int, per_lane: tuple[Any, ...], shared: tuple[Any, ...]) -> np.dtype[Any]:
+    kinds = {name: np.dtype(kind) for name, kind in per_lane}
     kinds = {name: np.dtype((kind.base, (*kind.shape, lanes))) for name, kind in kinds.items()}
-    kinds |= {name: np.dtype(kind) for name, kind in (shared or {}).items()}
+    kinds |= {name: np.dtype(kind) for name, kind in shared}
     # Whole cache lines come first and the record is padded, so that no vector straddles two lines.
     fields = sorted(kinds.items(), key=lambda field: _order(field[1]))
     spare = -np.dtype(fields, align=True).itemsize % CACHE_LINE
@@ -42,5 +50,5 @@ def allocate(dtype: np.dtype[Any], *shape: int) -> Records:
     """Zeroed records that start on a cache line."""
     size = math.prod(shape) * dtype.itemsize
     raw = np.zeros(size + CACHE_LINE, np.uint8)
-    skip = -raw.__array_interface__["data"][0] % CACHE_LINE
+    skip = -raw.ctypes.data % CACHE_LINE
     return raw[skip : skip + size].view(dtype).reshape(shape)

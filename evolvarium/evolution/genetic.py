@@ -44,7 +44,7 @@ class GeneticAlgorithm(Search):
             return self.encoding.random(self.population, self.rng)
         # Even the smallest population breeds one child.
         elites = selection.ranking(self.fitness)[: min(self.options.elites, self.population - 1)]
-        children = self.parents[self._select(self.population - len(elites))]
+        children = self.parents.take(self._select(self.population - len(elites)), axis=0)
         mating = np.flatnonzero(self.rng.random(len(children)) < self.options.recombination_rate)
         if len(mating):
             fathers = self.parents[self._select(len(mating))]

@@ -32,6 +32,7 @@ SHORTEST_TERMINAL = -(-WEAKEST_SCORE // int(MATCH))  # a shorter one cannot scor
 
 
 class Workspace(NamedTuple):
+    token_places: Array
     genes: Records
     senders: Array  # [terminal, 2]: the gene and field of each outgoing terminal
     block_starts: Array  # where in `columns` each block of terminals starts
@@ -45,6 +46,7 @@ class Workspace(NamedTuple):
         genes = capacity // 2 + 1
         terminals = capacity // (SHORTEST_TERMINAL + 2) + 1
         return cls(
+            np.zeros(genes, np.int64),
             np.zeros(genes, GENE),
             np.zeros((terminals, 2), np.int64),
             np.zeros(terminals + 1, np.int64),
@@ -69,7 +71,7 @@ def decode(
         genome, size, next_neuron = genomes[row], 0, nodes.first_neuron
         for module in range(genome.modules):
             text = genome.letters[genome.bounds[module] : genome.bounds[module + 1]]
-            genes = work.genes[: read_genes(text, tokens, work.genes)]
+            genes = work.genes[: read_genes(text, tokens, work.token_places, work.genes)]
             needed = work.needed[: connect(text, genes, work)]
             spread_input(genes, needed, work.weights)
             next_neuron = number_neurons(genes, next_neuron)
@@ -134,8 +136,9 @@ def lay_out_senders(text: Array, genes: Records, work: Workspace) -> int:
                 while (work.block_starts[block + 1] - first) * SPAN < stop - start:
                     blank(work.columns[work.block_starts[block + 1]])
                     work.block_starts[block + 1] += 1
-                for at in range(stop - start):
-                    work.columns[first + at // SPAN].letter[at % SPAN, lane] = text[start + at]
+                letters, columns = text[start:stop], work.columns[first:]
+                for at in range(len(letters)):
+                    columns[at // SPAN].letter[at % SPAN, np.uint64(lane)] = letters[at]
                 work.senders[terminals, 0], work.senders[terminals, 1] = index, field
                 terminals += 1
     return terminals

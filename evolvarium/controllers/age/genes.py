@@ -21,14 +21,16 @@ SIGNIFICANT_LETTERS = 64  # later ones weigh less than a float64's last bit
 
 
 @kernel
-def read_genes(text: Array, tokens: g.Tokens, genes: Records) -> int:
+def read_genes(text: Array, tokens: g.Tokens, places: Array, genes: Records) -> int:
     """Fill `genes` and return their number. A later duplicate of an output is passed over."""
+    found = np.uint64(0)
+    for at in range(len(text) - 1):  # without a branch, which would guess wrong at every token
+        places[found] = at
+        found += np.uint64(tokens.kind[text[at], text[at + 1]] != g.NO_TOKEN)
     count, outputs_seen = 0, 0
     field = fields = field_start = 0
-    for at in range(len(text) - 1):
+    for at in places[:found]:
         kind = tokens.kind[text[at], text[at + 1]]
-        if kind == g.NO_TOKEN:
-            continue
         if kind != g.FIELD_END:
             index = int(tokens.port[text[at], text[at + 1]])
             field = fields = 0
