@@ -6,7 +6,8 @@ import math
 class PlasticReference:
     """`neurons` is as in a hand-set policy file; each output counts 1 / `modules`."""
 
-    def __init__(self, neurons, sensors, modules=1):
+    def __init__(self, neurons, sensors, modules=1, rescaled=True):
+        self.rescaled = rescaled
         self.neurons, self.sensors, self.modules = neurons, sensors, modules
         self.weights = {name: dict(neuron["inputs"]) for name, neuron in neurons.items()}
         self.last = dict.fromkeys(neurons, 0.0)
@@ -24,6 +25,8 @@ class PlasticReference:
                 if not self.rule_of(source)
             )
             y[name] = math.tanh(self.neurons[name]["slope"] * x / 2)
+        signed = y
+        y = y if self.rescaled else {name: (value + 1) / 2 for name, value in y.items()}
         for name, weights in self.weights.items():
             modulators = [source for source in weights if self.rule_of(source)]
             for source in weights if modulators else ():
@@ -36,6 +39,6 @@ class PlasticReference:
                     weights[source] = min(max(weights[source] + change, -30), 30)
         self.last = y
         return (
-            sum(y[name] for name, neuron in self.neurons.items() if neuron.get("drives"))
+            sum(signed[name] for name, neuron in self.neurons.items() if neuron.get("drives"))
             / self.modules
         )

@@ -42,7 +42,7 @@ def stream_key(seed: Bits, stream: int) -> tuple[Bits, Bits]:
 
 
 @kernel
-def quick_bits(first_key: Bits, second_key: Bits, number: int) -> Bits:
+def quick_bits(first_key: Bits, second_key: Bits, number: Bits) -> Bits:
     """32 bits from 32-bit arithmetic, which fills twice the lanes of `draw`: for per-step noise."""
     bits = u32(u32(u32(number) + first_key) * u32(0x9E3779B1))
     bits = u32(u32(bits ^ (bits >> u32(16)) ^ second_key) * u32(0x21F0AAAD))

@@ -12,6 +12,7 @@ from evolvarium.harness.run_folder import (
     first_difference,
     remove_leftovers,
 )
+from evolvarium.harness.settings import in_full
 
 RESULTS_FILE, REPORT_FILE, TABLE_FILE, FIGURES_FOLDER = (
     "results.csv",
@@ -46,10 +47,9 @@ class ExperimentFolder:
                     )
             return
         stored, wanted = self.plan(), {cell.key: cell.settings for cell in plan.cells}
+        kept = {cell.key for cell in stored.cells if wanted.get(cell.key) == in_full(cell.settings)}
         for run in stored.runs():
-            is_kept = (
-                run.replicate < plan.replicates and wanted.get(run.cell.key) == run.cell.settings
-            )
+            is_kept = run.cell.key in kept and run.replicate < plan.replicates
             if not is_kept and self.of(run).is_finished:
                 raise InputError(
                     f"{self.path} holds an experiment with other settings: "

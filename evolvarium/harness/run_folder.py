@@ -17,6 +17,7 @@ from evolvarium.harness import files
 from evolvarium.harness.champion import CHAMPION_FILE, load
 from evolvarium.harness.history import History
 from evolvarium.harness.run import Run
+from evolvarium.harness.settings import in_full
 
 SETTINGS_FILE = "settings.json"
 CHECKPOINT_FILE = "checkpoint.npz"
@@ -97,7 +98,8 @@ class RunFolder:
     def check_free_for(self, settings: dict[str, Any]) -> None:
         """Raise InputError unless the folder is free, or holds this very run."""
         if (self.path / SETTINGS_FILE).exists():
-            if difference := first_difference(self._stored_settings(), settings):
+            stored = files.read_document(self.path / SETTINGS_FILE, "settings")
+            if difference := first_difference(in_full(stored), settings):
                 raise InputError(
                     f"{self.path} already holds another run: {difference}. Choose another folder."
                 )
@@ -112,9 +114,6 @@ class RunFolder:
         remove_leftovers(self.path)
         if not (self.path / SETTINGS_FILE).exists():
             files.write_atomically(self.path / SETTINGS_FILE, files.document("settings", settings))
-
-    def _stored_settings(self) -> dict[str, Any]:
-        return files.read_document(self.path / SETTINGS_FILE, "settings")
 
     def checkpoint(self) -> bytes | None:
         path = self.path / CHECKPOINT_FILE

@@ -84,6 +84,15 @@ class Settings:
         )
 
 
+def in_full(stored: dict[str, Any]) -> dict[str, Any]:
+    """Stored settings with the defaults of options that were added since they were written."""
+    try:
+        full = Settings.from_json({"seed": 0} | stored).to_json()
+    except (InputError, KeyError, TypeError):  # they are foreign, and equal to none of ours
+        return stored
+    return {key: full.get(key) for key in stored}
+
+
 def fastest_task(task: str | Task, /, **options: Any) -> Task:
     """A task as `train` and `evaluate` make it from a name: on its fastest engine by default."""
     defaults = {} if isinstance(task, Task) else task_class(task).fastest

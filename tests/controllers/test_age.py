@@ -56,7 +56,7 @@ def test_alignment_matches_biopython(sequence, others):
     ]
 
 
-def plainly_decoded(modules):
+def plainly_decoded(modules, rescaled=True):
     """The whole network, unpruned, by regular expressions and Biopython."""
 
     def strength(first, second):
@@ -105,23 +105,27 @@ def plainly_decoded(modules):
                     "drives": token == "OA",
                     "rule": rule if token == "NM" else None,
                 }
-    return PlasticReference(neurons, list(INPUTS.values())[1:], len(modules))
+    return PlasticReference(neurons, list(INPUTS.values())[1:], len(modules), rescaled)
 
 
-def test_decoded_networks_act_like_plainly_decoded_ones():
+@pytest.mark.parametrize("rescaled", [True, False])
+def test_decoded_networks_act_like_plainly_decoded_ones(rescaled):
     wild = {
         "module_duplication": 0.1,
         "genome_duplication": 0.05,
         "neuron_insertion": 0.3,
         "fragment_duplication": 0.3,
     }
-    encoding, rng = AgeEncoding(BODY, AgeOptions(**wild)), np.random.default_rng(0)
+    encoding, rng = (
+        AgeEncoding(BODY, AgeOptions(rescaled=rescaled, **wild)),
+        np.random.default_rng(0),
+    )
     genomes = encoding.random(120, rng)
     for _ in range(12):
         genomes[40:] = encoding.mutate(genomes[40:], rng)
     batch, agreeing = encoding.decode(genomes), 0
     for genome, policy in zip(genomes, batch, strict=True):
-        reference = plainly_decoded(encoding.dump(genome))
+        reference = plainly_decoded(encoding.dump(genome), rescaled)
         observations = 0.2 * rng.random((3, 4), np.float32)
         ours = [policy.act([observation])[0, 0] for observation in observations]
         theirs = [reference.act(observation.tolist()) for observation in observations]

@@ -136,6 +136,16 @@ def test_a_folder_that_holds_something_else_is_left_alone(tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_a_folder_from_before_an_option_existed_is_the_same_run(tmp_path):
+    run = evolvarium.train("ahhs", "pendulums", out=tmp_path, **SHORT)
+    settings = tmp_path / "settings.json"
+    settings.write_text(settings.read_text().replace('"elites": 3, ', ""))
+    assert "elites" not in settings.read_text()
+    assert evolvarium.train("ahhs", "pendulums", out=tmp_path, **SHORT).seconds == run.seconds
+    with pytest.raises(evolvarium.InputError, match="elites is 3 there"):
+        evolvarium.train("ahhs", "pendulums", out=tmp_path, elites=1, **SHORT)
+
+
 def test_two_commands_cannot_share_a_folder(tmp_path):
     with locked(tmp_path), pytest.raises(evolvarium.InputError, match="Another command"):
         evolvarium.train("ahhs", "pendulums", out=tmp_path, **SHORT)

@@ -40,6 +40,7 @@ class Workspace(NamedTuple):
     front: Records
     weights: Array  # [rank, gene]: into the needed neuron of that rank
     needed: Array  # [rank]: its gene
+    offsets: Array  # [actuator]
 
     @classmethod
     def for_letters(cls, capacity: int) -> "Workspace":
@@ -54,6 +55,7 @@ class Workspace(NamedTuple):
             allocate(FRONT, 1),
             np.zeros((terminals + len(g.OUTPUT_TOKENS), genes), np.float32),
             np.zeros(genes, np.int64),
+            np.zeros(len(g.OUTPUT_TOKENS)),
         )
 
 
@@ -62,26 +64,39 @@ def decode(
     genomes: Records,
     tokens: g.Tokens,
     nodes: e.Nodes,
+    rescaled: bool,
     work: Workspace,
     networks: Records,
     sizes: Array,
 ) -> None:
     """Write each genome's entries, as far as they fit, and say in `sizes` how many there are."""
     for row in range(len(genomes)):
-        genome, size, next_neuron = genomes[row], 0, nodes.first_neuron
+        genome, network, size, next_neuron = genomes[row], networks[row], 0, nodes.first_neuron
+        # An output neuron that answers in (0, 1) is stretched to (-1, 1) on its way to the sink.
+        share, offsets = 1 / genome.modules, work.offsets[: nodes.outbox - nodes.first_sink]
+        offsets[:] = 0
         for module in range(genome.modules):
             text = genome.letters[genome.bounds[module] : genome.bounds[module + 1]]
             genes = work.genes[: read_genes(text, tokens, work.token_places, work.genes)]
+            for gene in genes:
+                gene.is_fed |= not rescaled  # it answers a half even to no input
             needed = work.needed[: connect(text, genes, work)]
             spread_input(genes, needed, work.weights)
             next_neuron = number_neurons(genes, next_neuron)
             for rank in range(len(needed)):
                 gene = genes[needed[rank]]
                 if gene.is_fed:
-                    size = write_neuron(text, genes, gene, work.weights[rank], networks[row], size)
+                    slope = centre_of_mass(text, gene, g.SLOPE, SLOPE_RANGE)
+                    scale, offset = (2.0, -1.0) if rescaled else (1.0, 0.0)
+                    size = write(network, size, e.NEURON, 0, gene.neuron, slope, scale, offset)
+                    size = write_inputs(text, genes, gene, work.weights[rank], network, size)
                 if gene.is_fed and gene.kind == g.OUTPUT:
-                    sink = nodes.first_sink + gene.index
-                    size = write(networks[row], size, e.LINK, gene.neuron, sink, 1 / genome.modules)
+                    sink, weight = nodes.first_sink + gene.index, share if rescaled else 2 * share
+                    size = write(network, size, e.LINK, gene.neuron, sink, weight)
+                    offsets[gene.index] -= 0 if rescaled else share
+        for actuator, offset in enumerate(offsets):
+            if offset:
+                size = write(network, size, e.LINK, e.BIAS, nodes.first_sink + actuator, offset)
         sizes[row] = size
 
 
@@ -108,8 +123,8 @@ def connect(text: Array, genes: Records, work: Workspace) -> int:
                 weights[sender] += strength if field == g.EXCITATORY else -strength
         for index in range(len(genes)):
             gene = genes[index]
-            # A neuron that cannot receive is silent, and so is not needed either.
-            if weights[index] and not gene.is_needed and can_bind(gene, g.RECEIVING):
+            can_speak = gene.kind != g.INPUT and (gene.is_fed or can_bind(gene, g.RECEIVING))
+            if weights[index] and can_speak and not gene.is_needed:
                 gene.is_needed, work.needed[count] = True, index
                 count += 1
         rank += 1
@@ -181,11 +196,9 @@ def number_neurons(genes: Records, next_neuron: int) -> int:
 
 
 @kernel
-def write_neuron(
+def write_inputs(
     text: Array, genes: Records, gene: Record, weights: Array, network: Records, size: int
 ) -> int:
-    slope = centre_of_mass(text, gene, g.SLOPE, SLOPE_RANGE)
-    size = write(network, size, e.NEURON, 0, gene.neuron, slope, 2.0, -1.0)
     for index in range(len(genes)):
         source, weight = genes[index], weights[index]
         if not (weight and source.is_fed):

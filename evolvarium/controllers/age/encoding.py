@@ -34,6 +34,7 @@ class AgeOptions(Options):
     module_duplication: Share = 0.01
     module_deletion: Share = 0.01
     genome_duplication: Share = 0.001
+    rescaled: bool = True  # neurons answer in (-1, 1), not in equation 2's (0, 1)
     structural_rates_per: Literal["module", "genome"] = "module"
 
 
@@ -80,7 +81,15 @@ class AgeEncoding(Encoding):
         sizes, nodes = np.zeros(len(genomes), np.int64), Nodes.of(self.body)
         while True:
             networks = np.zeros((len(genomes), self._row_size), ENTRY)
-            decoding.decode(genomes, self._tokens, nodes, self._workspace, networks, sizes)
+            decoding.decode(
+                genomes,
+                self._tokens,
+                nodes,
+                self.options.rescaled,
+                self._workspace,
+                networks,
+                sizes,
+            )
             self._row_size = 3 * int(sizes.max()) // 2 + 8
             if sizes.max() <= networks.shape[1]:
                 return PolicyBatch(GraphNetwork(self.body, is_plastic=True), networks)

@@ -45,10 +45,11 @@ class GraphNetwork(Architecture):
         block = allocate(layout(lanes, per_lane, shared), 1)
         for name, value in (numbering._asdict() | flags).items():
             block[name] = value
+        shape = {"values": (np.float32, (5,)), "modulators": np.int32}
         plastic_size = size if self.is_plastic else 0
         return Memory(
             block,
-            records({"values": (np.float32, (5,)), "modulators": np.int32}, size),
+            allocate(layout(lanes, shape, {"users": np.int32}), size),
             records({"value": np.float32, "fresh": np.float32}, n_agents, size),
             records(
                 {"weight": np.float32, "limit": np.float32},

@@ -53,6 +53,7 @@ def load(entries: Records, memory: Memory, lane: int, adding: bool) -> None:
         entry = entries[index]
         target, source = entry.target, entry.source
         if entry.kind == e.NEURON:
+            memory.shapes[target].users += change
             for part in range(len(entry.values)):
                 memory.shapes[target].values[part, lane] = entry.values[part] if adding else ZERO
         elif entry.kind == e.MODULATION:
@@ -92,7 +93,7 @@ def act(parameters: Records, memory: Memory, agents: Records) -> None:
         list_sources(memory.modulated)
         block.stale = False
         block.end = len(memory.shapes)
-        while block.end > block.first_neuron and not memory.linked.counts[block.end - 1]:
+        while block.end > block.first_neuron and not memory.shapes[block.end - 1].users:
             block.end -= 1
     if block.passes_messages:
         for agent in range(1, len(agents)):
