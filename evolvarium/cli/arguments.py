@@ -30,8 +30,8 @@ def options_from(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
         if not (key and equals):
             raise InputError(f"--set takes KEY=VALUE, not '{assignment}'.")
         key = key.replace("-", "_")
-        if key in ("seed", "workers", "device", "out", "speed", "seconds", "held_out"):
-            raise InputError(f"Give {key} as --{key.replace('_', '-')}, not with --set.")
+        if key in ("seed", "workers", "device", "out"):
+            raise InputError(f"Give {key} as --{key}, not with --set.")
         if key in options:
             raise InputError(f"{key} is given twice.")
         try:

@@ -38,7 +38,7 @@ class ExperimentFolder:
             return Plan(**stored)
 
     def check_free_for(self, plan: Plan) -> None:
-        """An experiment may grow, but every finished run in the folder must stay a part of it."""
+        """An experiment may grow, but may drop only runs that failed or never began."""
         if not (self.path / EXPERIMENT_FILE).exists():
             for name in (RESULTS_FILE, REPORT_FILE, TABLE_FILE, FIGURES_FOLDER, SETTINGS_FILE):
                 if (self.path / name).exists():
@@ -50,7 +50,7 @@ class ExperimentFolder:
         kept = {cell.key for cell in stored.cells if wanted.get(cell.key) == in_full(cell.settings)}
         for run in stored.runs():
             is_kept = run.cell.key in kept and run.replicate < plan.replicates
-            if not is_kept and self.of(run).is_finished:
+            if not is_kept and self.of(run).holds_work:
                 raise InputError(
                     f"{self.path} holds an experiment with other settings: "
                     f"{_what_differs(run, stored, plan)}. Choose another folder."
@@ -73,4 +73,4 @@ def _what_differs(run: PlannedRun, stored: Plan, plan: Plan) -> str:
         same_place = (cell.arm, cell.condition) == (run.cell.arm, run.cell.condition)
         if same_place and (difference := first_difference(run.cell.settings, cell.settings)):
             return difference
-    return f"it has a finished run ({run}) that is not in this one"
+    return f"it has a run ({run}) that is not in this one"

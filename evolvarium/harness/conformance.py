@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from evolvarium.controllers.hormones.rule_encoding import RuleEncoding, RuleOptions
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Encoding
 from evolvarium.core.errors import InputError, brief
@@ -22,9 +23,7 @@ from evolvarium.harness.champion import TrainedPolicy
 from evolvarium.harness.files import packed, unpacked
 from evolvarium.harness.methods.adapters import new_policy
 from evolvarium.harness.methods.base import Method
-from evolvarium.harness.methods.catalogue import METHODS
-from evolvarium.harness.methods.evolutionary import EncodedMethod
-from evolvarium.harness.rollout import Simulator
+from evolvarium.harness.rollout import Simulator, run_from_python
 from evolvarium.harness.run import Training
 from evolvarium.harness.settings import Settings, fastest_task
 
@@ -165,9 +164,7 @@ def _check_encoding(encoding: Encoding, task: Task) -> None:
 
 
 def _check_search(kind: type[Search], task: Task) -> None:
-    method = METHODS["ahhs"]()
-    assert isinstance(method, EncodedMethod)
-    encoding = method.decoder(task)
+    encoding = RuleEncoding(task.body, RuleOptions())
 
     def generations(search: Search, count: int) -> list[Array]:
         asked = []
@@ -258,4 +255,19 @@ def _check_task(task: Task) -> None:
     )
     _require(
         task.is_random or first == other, "is_random is False, but episodes depend on their seed."
+    )
+    if task.kernel is not None:
+        _check_kernel(task.but(episode_steps=min(task.episode_steps, 10 * STEPS)))
+
+
+def _check_kernel(task: Task) -> None:
+    encoding = RuleEncoding(task.body, RuleOptions())
+    batch = encoding.decode(encoding.random(POPULATION, np.random.default_rng(0)))
+    episodes = task.episodes_for(Purpose.TRAINING)
+    with Simulator() as simulator, _attempt("The compiled rollout"):
+        compiled = simulator.run(batch, task, episodes)
+    _require(
+        np.array_equal(compiled, [run_from_python(policy, task, episodes) for policy in batch]),
+        "The task's kernel and its world() give different results. If only world() is right, "
+        "make `kernel` None.",
     )

@@ -63,7 +63,7 @@ class Simulator:
             if isinstance(policy, KernelPolicy) and task.kernel is not None:
                 batches.setdefault(policy.architecture, {})[index] = policy
             else:
-                outcomes[index] = _run_from_python(policy, task, episodes)
+                outcomes[index] = run_from_python(policy, task, episodes)
         for batch in batches.values():
             outcomes[list(batch)] = self.run(stacked(list(batch.values())), task, episodes)
         return outcomes
@@ -115,7 +115,7 @@ def blank_outcomes(policies: Sequence[Policy], task: Task, episodes: Episodes) -
     return np.zeros((len(policies), len(episodes.seeds), FIRST_COUNTER + len(task.counters)))
 
 
-def _run_from_python(policy: Policy, task: Task, episodes: Episodes) -> list[list[float]]:
+def run_from_python(policy: Policy, task: Task, episodes: Episodes) -> list[list[float]]:
     world = task.world()
     try:
         return [

@@ -136,6 +136,11 @@ class RunFolder:
             (self.path / name).exists() for name in (RESULT_FILE, CHAMPION_FILE, HISTORY_FILE)
         )
 
+    @property
+    def holds_work(self) -> bool:
+        """Whether the run was begun, and has not failed."""
+        return (self.path / SETTINGS_FILE).exists() and not (self.path / ERROR_FILE).exists()
+
     def save_run(self, run: RunFiles) -> None:
         for name, text in zip((CHAMPION_FILE, HISTORY_FILE, RESULT_FILE), run, strict=True):
             files.write_atomically(self.path / name, text)

@@ -124,6 +124,11 @@ class Forgetful(evolvarium.Search):
         self.best = genomes
 
 
+class TwoFaced(Pendulums):
+    def world(self):
+        return Pendulums(pole_length=1, episode_steps=self.episode_steps).world()
+
+
 def task_class(begin, rewards=(0.0,)):
     class Faulty(evolvarium.Task):
         @property
@@ -154,6 +159,7 @@ def task_class(begin, rewards=(0.0,)):
         (task_class(lambda: [0]), "shape"),
         (task_class(lambda: [[0]], (0, 0)), "one reward for each agent"),
         (task_class(lambda: np.random.default_rng().random((1, 1))), "two different episodes"),
+        (TwoFaced, "kernel and its world"),
         (dict, "lacks reset"),
     ],
 )
