@@ -1,5 +1,7 @@
 """Stepping five carts from Python, beside CartPole. All take random actions, and reset."""
 
+import warnings
+
 import envpool
 import gymnasium as gym
 import numpy as np
@@ -46,6 +48,7 @@ def vector(envs, actions):
 
 def main():
     use_one_core()
+    warnings.filterwarnings("ignore", ".*precision lowered")  # by EnvPool
     ours, peer = single(gym.make(PENDULUMS, n_agents=CARTS)), single(gym.make("CartPole-v1"))
     table("One environment", "", "microseconds a step", "CartPole's / this")
     for name, step in (

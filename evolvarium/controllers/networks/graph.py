@@ -64,7 +64,7 @@ class GraphNetwork(Architecture):
 
     def running_order(self, parameters: Records) -> Array:
         """Networks that are alike go together, which keeps each block's union small."""
-        return np.argsort(_likeness(parameters), kind="stable")
+        return np.lexsort(_likeness(parameters))
 
     def inspect(self, parameters: Records, memory: Memory) -> dict[str, Gauge]:
         entries = parameters[0]
@@ -98,13 +98,12 @@ class GraphNetwork(Architecture):
 
 @Compiled
 def _likeness(parameters: Records) -> Array:
-    """Sort keys: the number of neurons, then which are modulated, then the number of entries."""
-    keys = np.zeros(len(parameters), np.int64)
+    """Sort keys, the weightiest last: which links there are, which modulations, how many neurons."""
+    keys = np.zeros((3, len(parameters)), np.uint64)
     for row in range(len(parameters)):
-        neurons = modulated = size = 0
         for entry in parameters[row]:
-            neurons += entry.kind == e.NEURON
-            modulated |= (entry.kind == e.MODULATION) << (entry.target % 24)
-            size += entry.kind != e.PADDING
-        keys[row] = neurons << 48 | modulated << 24 | size
+            pair = np.uint64(1) << np.uint64((9 * entry.target + entry.source) % 64)
+            keys[0, row] |= pair if entry.kind == e.LINK else np.uint64(0)
+            keys[1, row] |= pair if entry.kind == e.MODULATION else np.uint64(0)
+            keys[2, row] += entry.kind == e.NEURON
     return keys
