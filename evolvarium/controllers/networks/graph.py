@@ -98,7 +98,7 @@ class GraphNetwork(Architecture):
 
 @Compiled
 def _likeness(parameters: Records) -> Array:
-    """Sort keys, the weightiest last: which links there are, which modulations, how many neurons."""
+    """Sort keys, the weightiest last: which links, which modulations, and how many neurons."""
     keys = np.zeros((3, len(parameters)), np.uint64)
     for row in range(len(parameters)):
         for entry in parameters[row]:
