@@ -12,7 +12,7 @@ demo: .venv-demo/ready
 test: .venv-dev/ready
 	$(DEV)/ruff check .
 	$(DEV)/ruff format --check .
-	$(DEV)/lint-imports
+	$(DEV)/lint-imports --no-logo
 	$(DEV)/mypy
 	$(DEV)/pytest -q -n auto --maxprocesses 8 --dist loadfile
 
