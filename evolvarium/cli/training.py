@@ -13,14 +13,19 @@ if TYPE_CHECKING:
 
 
 def count(description: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar="N", help=description)
-    return option
+    """Taken as text, so that 1e6 is a count too."""
+    return typer.Option(metavar="N", help=description)
 
 
 def train(
     method: Annotated[str, typer.Argument(help="For example ahhs. See `evolvarium list`.")],
     task: Annotated[str, typer.Argument(help="For example pendulums, or a Gymnasium id.")],
-    out: Annotated[Path, typer.Option(help="The run's folder. The same command resumes it.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="The run's folder. The same command resumes it.", show_default="runs/METHOD-TASK"
+        ),
+    ] = None,
     agents: Agents = None,
     seed: Seed = 0,
     generations: Annotated[str | None, count("A budget in generations.")] = None,
@@ -41,7 +46,7 @@ def train(
     budget = {"generations": generations, "evaluations": evaluations, "steps": steps}
     options = options_from(assignments, n_agents=agents, population=population, **budget)
     settings = Settings.resolve(method, task, seed, **options)
-    out = out.expanduser()
+    out = (out or Path("runs", f"{settings.method.name}-{settings.task.name}")).expanduser()
     folder = RunFolder(out)
     folder.check_free_for(settings.to_json())
     if folder.is_finished:

@@ -49,6 +49,11 @@ def test_train_then_evaluate_and_record(folder, tmp_path):
             assert image.format == kind
 
 
+def test_a_gymnasium_id_trains_into_a_default_folder(tmp_path):
+    cli("train", "ahhs", "CartPole-v1", "--generations", 1, "--population", 5, cwd=tmp_path)
+    assert evolvarium.load(tmp_path / "runs/ahhs-CartPole-v1").settings.task.name == "CartPole-v1"
+
+
 def test_list_names_everything_and_shows_options():
     assert {"pendulums", "tmaze", "ahhs", "recurrent-ppo", "zoo:tmaze-reference"} <= set(
         cli("list").stdout.split()
