@@ -4,7 +4,7 @@ import itertools
 import math
 import tomllib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -47,9 +47,10 @@ def read_plan(path: Path) -> Plan:
 def make_plan(experiment: Mapping[str, Any], home: Path = Path()) -> Plan:
     """`home` is where relative paths start."""
     given = _respelt(experiment)
+    missing = {"task", "methods"} - given.keys()
     for key in given:
-        if key not in Outline.model_fields and not {"task", "methods"} <= given.keys():
-            _refuse_if_misspelt(key, {"task", "methods"} - given.keys())
+        if key not in Outline.model_fields and (nearest := nearest_name(key, missing)):
+            raise InputError(f"Unknown key {brief(key)}. Did you mean '{nearest}'?")
     if isinstance(given.get("methods"), str):
         given["methods"] = given["methods"].split(",")
     outline = Outline(**{key: given.pop(key) for key in Outline.model_fields if key in given})
@@ -82,11 +83,6 @@ def _respelt(table: Mapping[str, Any]) -> dict[str, Any]:
     if len(set(keys)) < len(keys):
         raise InputError(f"A key is given twice, in two spellings, among {brief(list(table))}.")
     return dict(zip(keys, table.values(), strict=True))
-
-
-def _refuse_if_misspelt(key: str, missing: Iterable[str]) -> None:
-    if nearest := nearest_name(key, missing):
-        raise InputError(f"Unknown key {brief(key)}. Did you mean '{nearest}'?")
 
 
 def _tables_by_method(

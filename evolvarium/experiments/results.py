@@ -22,19 +22,27 @@ class Results:
     rows: list[Row]  # as in results.csv
     failures: dict[str, str]  # the reason, by run
     planned: int
+    metrics: list[str]  # the columns that are the task's own
+    versions: dict[str, set[str]]  # all that the runs used, by library
 
     @classmethod
     def read(cls, plan: Plan, folder: ExperimentFolder) -> Self:
         rows, failures = [], {}
+        metrics: dict[str, None] = {}
+        versions: dict[str, set[str]] = {}
         for cell in plan.cells:
             for replicate in range(plan.replicates):
                 run = PlannedRun(cell, replicate)
                 own = folder.of(run)
                 if own.is_finished:
-                    rows.append(_row(run, own.result()))
+                    result = own.result()
+                    rows.append(_row(run, result))
+                    metrics |= dict.fromkeys(result["metrics"])
+                    for library, version in result["versions"].items():
+                        versions.setdefault(library, set()).add(version)
                 elif (own.path / ERROR_FILE).exists():
                     failures[str(run)] = read_text(own.path / ERROR_FILE).partition("\n")[0]
-        return cls(folder.path, rows, failures, plan.size)
+        return cls(folder.path, rows, failures, plan.size, list(metrics), versions)
 
     def __repr__(self) -> str:
         return f"Results({len(self.rows)} of {self.planned} runs, {len(self.failures)} failed)"

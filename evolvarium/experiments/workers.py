@@ -7,13 +7,13 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from concurrent.futures import BrokenExecutor, Future
-from importlib.util import find_spec
 from typing import Any
 
 import loky
 import psutil
 
 from evolvarium.core.errors import InputError
+from evolvarium.core.extras import require_extra
 from evolvarium.experiments.leg import Failed, Leg, Outcome, run_leg
 
 CONNECT_SECONDS = 20
@@ -92,11 +92,7 @@ def _serve(coordinator: int) -> None:
 
 class ClusterWorkers(Workers):
     def __init__(self, address: str) -> None:
-        if not find_spec("distributed"):
-            raise InputError(
-                "A cluster needs Dask, in the cluster extra. "
-                'In your clone of Evolvarium, run: pip install ".[cluster]"'
-            )
+        require_extra("cluster")
         import distributed
 
         self._address = address

@@ -166,14 +166,11 @@ def _check_encoding(encoding: Encoding, task: Task) -> None:
 def _check_search(kind: type[Search], task: Task) -> None:
     encoding = RuleEncoding(task.body, RuleOptions())
 
-    def generations(search: Search, count: int) -> list[Array]:
-        asked = []
-        for _ in range(count):
-            asked.append(np.array(search.ask()))
-            _require(
-                asked[-1].ndim == 2, "propose() must return an array with one genome in each row."
-            )
-            search.tell(asked[-1][:, 0])
+    def last_asked(search: Search) -> Array:
+        for _ in range(3):
+            asked = np.array(search.ask())
+            _require(asked.ndim == 2, "propose() must return an array with one genome in each row.")
+            search.tell(asked[:, 0])
         return asked
 
     with _attempt("Asking and telling"):
@@ -181,13 +178,13 @@ def _check_search(kind: type[Search], task: Task) -> None:
             kind(encoding, POPULATION, np.random.default_rng(0)) for _ in range(3)
         )
         _require(
-            np.array_equal(generations(search, 3)[-1], generations(twin, 3)[-1]),
+            np.array_equal(last_asked(search), last_asked(twin)),
             "Two searches with one seed differ. Draw only from self.rng.",
         )
     with _attempt("Saving and restoring the search"):
         resumed.restore(unpacked(packed(search.state())))
         _require(
-            np.array_equal(generations(search, 3)[-1], generations(resumed, 3)[-1]),
+            np.array_equal(last_asked(search), last_asked(resumed)),
             "A restored search goes another way. List all that changes in `remembered`.",
         )
 

@@ -26,9 +26,8 @@ Layers = Annotated[
 class WeightOptions(Options):
     layers: Layers = (16,)
     max_weight: float = Field(10.0, gt=0, le=1000)
-    mutation_step: float = Field(
-        0.02, gt=0, le=1
-    )  # also CMA-ES's first step, as a share of the range
+    # Also CMA-ES's first step, as a share of the range.
+    mutation_step: float = Field(0.02, gt=0, le=1)
 
 
 class WeightEncoding(VectorEncoding):

@@ -66,9 +66,8 @@ class PendulumScene:
 
     def _draw_track(self, canvas: Canvas) -> None:
         left, right = self._task.track_ends
-        reach = (
-            physics.SMALLEST_GAP / 2
-        )  # a cart's edge touches a wall as its centre passes the end
+        # A cart's edge touches a wall as its centre passes the end.
+        reach = physics.SMALLEST_GAP / 2
         canvas.line(MIST, [self._at(left - reach, 0), self._at(right + reach, 0)], 6)
         for end, outwards in ((left - reach, -1), (right + reach, 1)):
             x, _ = self._at(end, 0)

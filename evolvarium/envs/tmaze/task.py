@@ -34,7 +34,6 @@ class TMaze(Task):
     steps_per_second = 10
     playback_speed = 4.0
     lanes = 64
-    validation_sets = 16
     test_sets = 25
 
     n_agents: Whole = Field(1, ge=1, le=m.MOST_ROBOTS)

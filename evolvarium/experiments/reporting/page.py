@@ -3,8 +3,6 @@
 import base64
 import json
 import re
-from collections import defaultdict
-from typing import Any
 
 import jinja2
 
@@ -16,7 +14,6 @@ from evolvarium.experiments.reporting.pictures import animations, figures
 from evolvarium.experiments.reporting.summary import MEASURES, Group, figure, summarise
 from evolvarium.experiments.results import Results
 from evolvarium.harness.files import write_atomically
-from evolvarium.harness.run_folder import RunFolder
 
 LONGEST_FILE_STEM = 60
 
@@ -40,7 +37,8 @@ def write_report(plan: Plan, folder: ExperimentFolder, results: Results) -> None
         colours=colours,
         figures={group.name: _save_figures(group, colours, folder) for group in groups},
         animations=list(animations(groups, folder)),
-        **_provenance(folder, results),
+        metrics=results.metrics,
+        versions=results.versions,
     )
     write_atomically(folder.path / REPORT_FILE, page)
 
@@ -58,18 +56,6 @@ def _save_figures(
         plot.set_layout_engine("none")  # laying it out again would take half the time
         images.append((description, rendered(plot, "svg")))
     return images
-
-
-def _provenance(folder: ExperimentFolder, results: Results) -> dict[str, Any]:
-    """The names of the task's metrics, and every version of every library that the runs used."""
-    metrics: dict[str, None] = {}
-    versions = defaultdict(set)
-    for row in results.rows:
-        result = RunFolder(folder.path / row["folder"]).result()
-        metrics |= dict.fromkeys(result["metrics"])
-        for library, version in result["versions"].items():
-            versions[library].add(version)
-    return {"metrics": list(metrics), "versions": versions}
 
 
 def _base64(content: bytes) -> str:

@@ -1,9 +1,9 @@
 """Rollouts on an NVIDIA GPU, from the same kernels as on the CPU."""
 
 import warnings
-from importlib.util import find_spec
 
 from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.extras import require_extra
 from evolvarium.harness.rollout import Simulator
 
 DEVICES = ("cpu", "cuda")
@@ -23,11 +23,7 @@ def wants_gpu(device: str) -> bool:
         raise InputError(unknown("device", device, DEVICES))
     if device == "cpu":
         return False
-    if not find_spec("numba_cuda"):
-        raise InputError(
-            "The cuda device needs numba-cuda, in the cuda extra. "
-            'In your clone of Evolvarium, run: pip install ".[cuda]"'
-        )
+    require_extra("cuda")
     with warnings.catch_warnings(action="ignore"):
         from numba import cuda
 

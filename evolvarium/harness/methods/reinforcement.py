@@ -7,21 +7,20 @@ from typing import Any, Literal
 from pydantic import Field
 
 from evolvarium.controllers.networks.weight_encodings import Layers, TrainedWeights
+from evolvarium.core.extras import require_extra
 from evolvarium.core.options import Share, Whole
 from evolvarium.core.task import Task
 from evolvarium.harness.budget import Budget
 from evolvarium.harness.judge import Judge
 from evolvarium.harness.methods.base import GivenMethod, Method, Trainer
-from evolvarium.harness.sb3 import require_sb3
 
 Schedule = Callable[[float], float]
 
 
 class ReinforcementMethod(Method):
     slots: Whole = Field(128, ge=1, le=1 << 16)  # agents that gather experience at once
-    round_steps: Whole = Field(
-        32_768, ge=1, le=10**8
-    )  # world steps between two looks at the policy
+    # World steps between two looks at the policy.
+    round_steps: Whole = Field(32_768, ge=1, le=10**8)
     layers: Layers = (64, 64)
     learning_rate: float = Field(2e-3, gt=0, le=1)
     learning_rate_decay: Share = 1.0  # the share of it that is gone at the end
@@ -39,7 +38,7 @@ class ReinforcementMethod(Method):
         return TrainedWeights(task.body)
 
     def check(self, task: Task) -> None:
-        require_sb3()
+        require_extra("rl")
         super().check(task)
 
     def trainer(self, judge: Judge, seed: int, budget: Budget) -> Trainer:

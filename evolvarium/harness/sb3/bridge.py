@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.extras import require_extra
 from evolvarium.core.lanes import Array
 from evolvarium.core.task import Task
 from evolvarium.envs.catalogue import make_task
@@ -14,7 +15,6 @@ from evolvarium.envs.vector_face import vector_env
 from evolvarium.harness.budget import Budget
 from evolvarium.harness.champion import TrainedPolicy
 from evolvarium.harness.methods.catalogue import METHODS
-from evolvarium.harness.sb3 import require_sb3
 from evolvarium.harness.settings import Settings, fastest_task
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def sb3_env(
     **task_options: Any,
 ) -> "AgentVecEnv":
     """`num_envs` worlds as an SB3 `VecEnv` with one slot per agent."""
-    require_sb3()
+    require_extra("rl")
     from evolvarium.harness.sb3.vec_env import AgentVecEnv
 
     if reward not in ("team", "own"):
@@ -49,7 +49,7 @@ def from_sb3(
 
     `normaliser` is its `VecNormalize`; by default, the one that the model's environment has.
     """
-    require_sb3()
+    require_extra("rl")
     from evolvarium.harness.sb3.export import export
 
     _check_actions(model)
