@@ -76,11 +76,14 @@ def test_ask_and_tell_match_neat_pythons_own_run(disabled_links):
         for _, genome in genomes:
             genome.fitness = fitness(genome)
 
-    method = Neat(population=30, disabled_links=disabled_links, config=GROWING)
+    varying = {"weight_max_value": 0.5, "enabled_rate_to_true_add": 0.2}
+    method = Neat(population=30, disabled_links=disabled_links, config=GROWING | varying)
     search = method.new_search(TASK, np.random.default_rng(3))
-    population = neat.Population(
-        method.decoder(TASK).config, seed=int(np.random.default_rng(3).integers(2**63))
-    )
+    config = method.decoder(TASK).config
+    config.genome_config.node_gene_type = neat.genes.DefaultNodeGene
+    if disabled_links == "stock":
+        config.genome_config.connection_gene_type = neat.genes.DefaultConnectionGene
+    population = neat.Population(config, seed=int(np.random.default_rng(3).integers(2**63)))
     population.run(assign, 8)
     for _ in range(8):
         search.tell(list(map(fitness, search.ask())))

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import neat
-from neat.genes import DefaultConnectionGene
 
+from evolvarium.controllers.neat.genes import Link, Node, PlainlyInheritedLink
 from evolvarium.core.errors import InputError, unknown
 
 
@@ -87,16 +87,6 @@ def completed(settings: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-class PlainlyInheritedLink(DefaultConnectionGene):
-    """Takes `enabled` from either parent, without the stock 75% chance of being disabled."""
-
-    def crossover(self, other: Any) -> Any:
-        child = type(self)(self.key, self.innovation)
-        child.weight = (self if neat.genes.random() < 0.5 else other).weight
-        child.enabled = (self if neat.genes.random() < 0.5 else other).enabled
-        return child
-
-
 def build_config(
     settings: Mapping[str, str], inputs: int, outputs: int, population: int, plain_inheritance: bool
 ) -> Any:
@@ -128,8 +118,8 @@ def build_config(
                 str(error) or f"initial_connection = {settings['initial_connection']} is unknown"
             )
             raise InputError(f"neat-python refuses the config: {reason}") from None
-    if plain_inheritance:
-        config.genome_config.connection_gene_type = PlainlyInheritedLink
+    config.genome_config.node_gene_type = Node
+    config.genome_config.connection_gene_type = PlainlyInheritedLink if plain_inheritance else Link
     return config
 
 
