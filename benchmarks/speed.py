@@ -3,7 +3,8 @@
     python benchmarks/speed.py [SECTION ...]
 
 Each section runs in a process of its own, on one core unless it is about more. Kernels are
-compiled before the clock starts. Needs gcc, jax, envpool and the rl extra.
+compiled before the clock starts. Needs gcc, jax, envpool and the rl extra. The section "gpu"
+needs a GPU and the cuda extra, and runs only when it is named.
 """
 
 import subprocess
@@ -14,7 +15,7 @@ SECTIONS = ("pendulums", "tmaze", "interfaces", "methods", "sizes", "footprint",
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:
-        if section not in SECTIONS:
-            sys.exit(f"Unknown section '{section}'. Choose from: {', '.join(SECTIONS)}.")
+        if section not in (*SECTIONS, "gpu"):
+            sys.exit(f"Unknown section '{section}'. Choose from: {', '.join(SECTIONS)}, gpu.")
         command = [sys.executable, "-m", f"sections.{section}"]
         subprocess.run(command, cwd=Path(__file__).parent, check=True)

@@ -35,12 +35,12 @@ def jax_loop(tables, genes, carts):
     return int(evaluate(tables, genes, carts)[1].sum())
 
 
-def evolved_controllers(run):
-    """A hundred mutants of a champion, as in a late generation."""
+def evolved_controllers(run, count=100):
+    """Mutants of a champion, as in a late generation."""
     encoding = run.settings.method.decoder(run.settings.task)
     return encoding.decode(
         encoding.mutate(
-            encoding.parse(run.champion.genome).repeat(100, 0), np.random.default_rng(0)
+            encoding.parse(run.champion.genome).repeat(count, 0), np.random.default_rng(0)
         )
     )
 
@@ -89,4 +89,5 @@ def main():
         )
 
 
-main()
+if __name__ == "__main__":
+    main()

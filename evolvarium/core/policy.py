@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar, NamedTuple, Protocol, overload, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, overload, runtime_checkable
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Architecture(ABC):
     """What policies must share to run side by side. Each is then one row of `parameters`."""
 
     kernel: ClassVar[PolicyKernel]
-    suits_gpu: ClassVar[bool] = False  # if so, the size of its memory must not depend on the rows
+    suits_gpu: ClassVar[bool] = False
     body: Body
 
     @abstractmethod
@@ -60,6 +60,10 @@ class Architecture(ABC):
     @property
     def is_random(self) -> bool:
         return False
+
+    def for_gpu(self, parameters: Records) -> tuple[Self, Array]:
+        """This with a memory whose size does not depend on the rows, and which rows fit in it."""
+        return self, np.full(len(parameters), self.suits_gpu)
 
     def running_order(self, parameters: Records) -> Array:
         """The order in which rows run fastest; it never changes a result."""
@@ -139,13 +143,18 @@ class PolicyBatch(Sequence[KernelPolicy]):
         return KernelPolicy(self.architecture, self.parameters[[index]])
 
 
-def stacked(policies: Sequence[KernelPolicy]) -> PolicyBatch:
-    """Policies of one architecture as a batch."""
-    rows = [policy.parameters for policy in policies]
-    parameters = np.zeros((len(rows), *max(row.shape[1:] for row in rows)), rows[0].dtype)
-    for index, row in enumerate(rows):
-        parameters[index : index + 1][tuple(map(slice, row.shape))] = row
-    return PolicyBatch(policies[0].architecture, parameters)
+def stacked(parts: Sequence[KernelPolicy | PolicyBatch]) -> PolicyBatch:
+    """Policies, or batches, of one architecture as one batch."""
+    rows = [part.parameters for part in parts]
+    widest = max(each.shape[1:] for each in rows)
+    parameters, first = np.zeros((sum(map(len, rows)), *widest), rows[0].dtype), 0
+    for each in rows:
+        # As bytes, because numpy copies records field by field.
+        place = parameters[first : first + len(each)].view(np.uint8).reshape(len(each), -1)
+        content = np.ascontiguousarray(each).view(np.uint8).reshape(len(each), -1)
+        place[:, : content.shape[1]] = content
+        first += len(each)
+    return PolicyBatch(parts[0].architecture, parameters)
 
 
 @cache

@@ -49,7 +49,7 @@ def compare(
         if on_gpu:
             from evolvarium.experiments.gpu_pass import evolve_on_gpu
 
-            evolve_on_gpu(plan, folder, on_progress)
+            evolve_on_gpu(plan, folder, local_workers, on_progress)
         Scheduler(plan, folder, pool).run(on_progress)
         return report(folder.path)
 

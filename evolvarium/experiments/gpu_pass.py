@@ -1,99 +1,76 @@
 """Evolving an experiment's runs side by side on a GPU.
 
-It leaves each run as a checkpoint at its last generation. The ordinary scheduler then measures the
-champions on the CPU, and runs whatever does not suit a GPU.
+Each cohort has a process, since breeding holds Python's lock. The pass leaves each run as a
+checkpoint at its last generation. The ordinary scheduler then measures the champions on the CPU,
+and runs whatever does not suit a GPU.
 """
 
-import itertools
-import threading
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+import contextlib
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from typing import Any
 
-import numpy as np
-
-from evolvarium.core.policy import PolicyBatch
+from evolvarium.core.errors import InputError
+from evolvarium.experiments.cohort import cohorts, run_legs
 from evolvarium.experiments.folder import ExperimentFolder
-from evolvarium.experiments.plan import Cell, Plan, PlannedRun
+from evolvarium.experiments.leg import Leg, Paused, registered_for
+from evolvarium.experiments.plan import Plan, PlannedRun
 from evolvarium.experiments.scheduler import Progress
-from evolvarium.harness.gpu.simulator import GpuSimulator
-from evolvarium.harness.methods.evolutionary import EncodedMethod
-from evolvarium.harness.run import Training
-from evolvarium.harness.settings import Settings
-
-MOST_RUNS_AT_ONCE, MOST_GENOMES_AT_ONCE = 256, 100_000
-CHECKPOINT_SECONDS = 20
+from evolvarium.experiments.workers import new_process
+from evolvarium.harness.gpu.launch import processes_that_fit
+from evolvarium.harness.gpu.simulator import DeviceError
 
 
 def evolve_on_gpu(
-    plan: Plan, folder: ExperimentFolder, on_progress: Callable[[Progress], None] | None
-) -> None:
-    finished, evolved = sum(folder.of(run).is_finished for run in plan.runs()), 0
-    for cohort in _cohorts(plan, folder):
-        progress, stop = dict.fromkeys((run.name for run in cohort), 0.0), threading.Event()
-        with (
-            GpuSimulator(members=len(cohort)) as simulator,
-            ThreadPoolExecutor(len(cohort)) as threads,
-        ):
-            futures = [
-                threads.submit(_evolve, run, folder, simulator, progress, stop) for run in cohort
-            ]
-            try:
-                while True:
-                    done, pending = wait(futures, timeout=0.5, return_when=FIRST_EXCEPTION)
-                    for future in done:
-                        future.result()
-                    if on_progress:
-                        on_progress(
-                            Progress(plan.size, finished, 0, evolved + sum(progress.values()))
-                        )
-                    if not pending:
-                        break
-            finally:
-                stop.set()
-        evolved += len(cohort)
-
-
-def _cohorts(plan: Plan, folder: ExperimentFolder) -> Iterator[list[PlannedRun]]:
-    cells = [cell for cell in plan.cells if _suits_gpu(cell)]
-    largest = max((cell.settings["method_options"]["population"] for cell in cells), default=1)
-    size = min(MOST_RUNS_AT_ONCE, max(MOST_GENOMES_AT_ONCE // largest, 1))
-    runs = (PlannedRun(cell, replicate) for cell in cells for replicate in range(plan.replicates))
-    unfinished = (run for run in runs if not folder.of(run).is_finished)
-    while cohort := list(itertools.islice(unfinished, size)):
-        yield cohort
-
-
-def _suits_gpu(cell: Cell) -> bool:
-    settings = Settings.from_json(PlannedRun(cell, 0).settings)
-    if not (isinstance(settings.method, EncodedMethod) and settings.task.kernel):
-        return False
-    encoding = settings.method.decoder(settings.task)
-    policies = encoding.decode(encoding.random(1, np.random.default_rng(0)))
-    return isinstance(policies, PolicyBatch) and policies.architecture.suits_gpu
-
-
-def _evolve(
-    run: PlannedRun,
+    plan: Plan,
     folder: ExperimentFolder,
-    simulator: GpuSimulator,
-    progress: dict[str, float],
-    stop: threading.Event,
+    workers: int,
+    on_progress: Callable[[Progress], None] | None,
 ) -> None:
-    own = folder.of(run)
-    try:
-        own.claim(run.settings)
-        training = Training(Settings.from_json(run.settings), simulator, own.checkpoint())
-        while training.progress < 1 and not stop.is_set():
-            due = time.monotonic() + CHECKPOINT_SECONDS
-            while training.progress < 1 and not stop.is_set() and time.monotonic() < due:
-                training.advance()
-                progress[run.name] = training.progress
-            if content := training.checkpoint():
-                own.save_checkpoint(content)
-    except OSError:
-        raise  # the disk's or the GPU's fault, which would stop every run
-    except Exception:
-        return  # the run's own fault, which the scheduler will meet again and report
-    finally:
-        simulator.leave()
+    unfinished = [run for run in plan.runs() if not folder.of(run).is_finished]
+    waiting, registered = cohorts(unfinished), registered_for(plan)
+    if not waiting:
+        return
+    room = min(workers, processes_that_fit(max(cohort.frame_bytes for cohort in waiting)))
+    progress: dict[str, float] = {}
+    under_way: dict[Future[list[Paused | None]], tuple[Any, list[PlannedRun]]] = {}
+
+    def go_on(process: Any, runs: list[PlannedRun]) -> None:
+        legs = _legs(runs, folder, registered)
+        while not legs and waiting:
+            legs = _legs(waiting.pop().runs, folder, registered)
+        if legs:
+            future = process.submit(run_legs, [leg for _, leg in legs])
+            under_way[future] = process, [run for run, _ in legs]
+
+    with contextlib.ExitStack() as processes:
+        for _ in range(min(room, len(waiting))):
+            process = new_process()
+            processes.callback(process.shutdown, kill_workers=True)
+            go_on(process, [])
+        while under_way:
+            for future in wait(under_way, timeout=1, return_when=FIRST_COMPLETED).done:
+                process, runs = under_way.pop(future)
+                if isinstance(future.exception(), BrokenExecutor):
+                    raise DeviceError("A process that fed the GPU died. The same command resumes.")
+                going_on = []
+                for run, paused in zip(runs, future.result(), strict=True):
+                    if paused:
+                        folder.of(run).save_checkpoint(paused.checkpoint)
+                        progress[run.name] = paused.progress
+                        going_on += [run] * (paused.progress < 1)
+                go_on(process, going_on)
+            if on_progress:
+                finished = plan.size - len(unfinished)
+                on_progress(Progress(plan.size, finished, 0, sum(progress.values())))
+
+
+def _legs(
+    runs: list[PlannedRun], folder: ExperimentFolder, registered: bytes
+) -> list[tuple[PlannedRun, Leg]]:
+    legs = []
+    for run in runs:
+        folder.of(run).claim(run.settings)
+        with contextlib.suppress(InputError):  # a damaged checkpoint, which the scheduler reports
+            legs.append((run, Leg(run.settings, folder.of(run).checkpoint(), registered)))
+    return legs

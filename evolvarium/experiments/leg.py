@@ -13,6 +13,8 @@ import cloudpickle
 
 from evolvarium import __version__
 from evolvarium.core.errors import InputError
+from evolvarium.experiments.plan import Plan
+from evolvarium.harness.plugins import Registered
 from evolvarium.harness.rollout import Simulator
 from evolvarium.harness.run import Training
 from evolvarium.harness.run_folder import RunFiles
@@ -46,7 +48,7 @@ def run_leg(leg: Leg) -> Outcome:
     try:
         if leg.version != __version__:
             raise InputError(f"This worker has Evolvarium {__version__}, not {leg.version}.")
-        _register(leg.registered)
+        register_once(leg.registered)
         with Simulator() as simulator:
             return _advance(Settings.from_json(leg.settings), simulator, leg.checkpoint)
     except (Exception, SystemExit) as error:  # a user's part can raise anything
@@ -58,15 +60,17 @@ def _advance(settings: Settings, simulator: Simulator, checkpoint: bytes | None)
     started = time.thread_time()
     training = Training(settings, simulator, checkpoint)
     restoring = time.thread_time() - started if checkpoint else 0
-    pause_at = time.monotonic() + max(LEG_SECONDS, restoring / RESTORING_SHARE)
     while training.progress < 1:
-        training.advance()
-        is_due = time.monotonic() > pause_at and training.progress < 1
-        if is_due and (content := training.checkpoint()):
+        training.advance_for(max(LEG_SECONDS, restoring / RESTORING_SHARE))
+        if training.progress < 1 and (content := training.checkpoint()):
             return Paused(content, training.progress)
     return RunFiles.of(training.finish())
 
 
+def registered_for(plan: Plan) -> bytes:
+    return cloudpickle.dumps(Registered.now(plan.cells[0].settings["task"]))
+
+
 @cache
-def _register(registered: bytes) -> None:
+def register_once(registered: bytes) -> None:
     cloudpickle.loads(registered).repeat()

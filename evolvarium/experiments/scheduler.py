@@ -5,15 +5,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import NamedTuple
 
-import cloudpickle
-
 from evolvarium.core.errors import InputError
 from evolvarium.experiments.folder import ExperimentFolder
-from evolvarium.experiments.leg import Failed, Leg, Outcome, Paused
+from evolvarium.experiments.leg import Failed, Leg, Outcome, Paused, registered_for
 from evolvarium.experiments.plan import Plan, PlannedRun
 from evolvarium.experiments.workers import Workers
 from evolvarium.harness.files import write_atomically
-from evolvarium.harness.plugins import Registered
 from evolvarium.harness.run_folder import ERROR_FILE
 
 TRIES = 2  # of a leg whose worker dies
@@ -38,7 +35,7 @@ class Scheduler:
 
     def __init__(self, plan: Plan, folder: ExperimentFolder, workers: Workers) -> None:
         self._plan, self._folder, self._workers = plan, folder, workers
-        self._registered = cloudpickle.dumps(Registered.now(plan.cells[0].settings["task"]))
+        self._registered = registered_for(plan)
         self._finished = sum(folder.of(run).is_finished for run in plan.runs())
         self._failed = 0
         self._unstarted = self._new_jobs()

@@ -48,13 +48,7 @@ class LocalWorkers(Workers):
         return self._count
 
     def start(self, leg: Leg) -> Future[Outcome]:
-        if not self._idle:
-            self._idle.append(
-                loky.ProcessPoolExecutor(
-                    1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD
-                )
-            )
-        process = self._idle.pop()
+        process = self._idle.pop() if self._idle else new_process()
         future: Future[Outcome] = Future()
         try:
             future = process.submit(run_leg, leg)
@@ -74,6 +68,10 @@ class LocalWorkers(Workers):
     def close(self) -> None:
         for process in (*self._idle, *self._busy.values()):
             process.shutdown(kill_workers=True)
+
+
+def new_process() -> Any:
+    return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
 
 
 def _serve(coordinator: int) -> None:

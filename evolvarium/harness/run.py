@@ -47,7 +47,7 @@ class Training:
         self._simulator = simulator
         task = settings.task
         self._decoder = settings.method.decoder(task)
-        self._judge, self._validator = Judge(task, simulator), Judge(task, simulator)
+        self._judge, self._validator = Judge(task, simulator), Judge(task, simulator.on_cpu)
         sets = task.validation_sets if task.is_random else 1
         self._validation = task.episodes_for(Purpose.VALIDATION, sets=sets)
         self._trainer = settings.method.trainer(self._judge, settings.seed, settings.budget)
@@ -75,6 +75,14 @@ class Training:
         self.history.append(
             {"generation": number} | used | {"best_so_far": self.best_score} | record
         )
+
+    def advance_for(self, seconds: float) -> None:
+        """For at least a generation, unless the run is over."""
+        due = time.monotonic() + seconds
+        while self.progress < 1:
+            self.advance()
+            if time.monotonic() > due:
+                return
 
     def champion(self) -> TrainedPolicy:
         """The best so far."""

@@ -10,6 +10,7 @@ import pytest
 from support import python
 
 import evolvarium
+from evolvarium.core.policy import PolicyBatch
 from evolvarium.core.seeds import Purpose
 from evolvarium.harness.settings import Settings
 
@@ -20,6 +21,7 @@ CASES = [
     ("cma-mlp", "pendulums"),
     ("cma-mlp", "tmaze"),
     ("classical", "pendulums"),
+    ("modular-age", "tmaze"),
 ]
 
 
@@ -30,7 +32,8 @@ def has_gpu():
 
 
 def population(method, task, count, **options):
-    settings = Settings.resolve(method, task, n_agents=2, **options)
+    n_agents = 1 if method == "modular-age" else 2
+    settings = Settings.resolve(method, task, n_agents=n_agents, **options)
     encoding = settings.method.decoder(settings.task)
     return encoding.decode(encoding.random(count, np.random.default_rng(0))), settings.task
 
@@ -48,6 +51,7 @@ def test_kernels_compile_to_ptx_with_the_cpus_rounding(method, task, monkeypatch
         dispatcher, "get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0))
     )
     batch, task = population(method, task, 2)
+    batch = PolicyBatch(batch.architecture.for_gpu(batch.parameters)[0], batch.parameters)
     arguments = launch.launch_arguments(
         task, [launch.Request(batch, task.episodes_for(Purpose.TEST))]
     )
@@ -60,6 +64,9 @@ def test_kernels_compile_to_ptx_with_the_cpus_rounding(method, task, monkeypatch
 
 SIMULATED = """
 import evolvarium, numpy as np, sys
+from evolvarium.experiments.cohort import cohorts, run_legs
+from evolvarium.experiments.experiment_file import make_plan
+from evolvarium.experiments.leg import Leg, registered_for
 from evolvarium.harness.gpu import simulator
 from test_gpu import CASES, population
 
@@ -69,14 +76,18 @@ for method, task in CASES:
     np.testing.assert_allclose(gpu.episode_fitness, cpu.episode_fitness, atol=1e-6)
     np.testing.assert_equal((gpu.steps, gpu.metrics), (cpu.steps, cpu.metrics))
 
-launch, sizes = simulator.launch, []
-simulator.launch = lambda task, requests: sizes.append(len(requests)) or launch(task, requests)
 experiment = dict(task="pendulums", methods=["ahhs", "neat"], replicates=3)
 experiment |= dict(generations=2, population=4, episode_steps=10)
 cpu, gpu = (
     [row | {"seconds": 0} for row in evolvarium.compare(experiment, device, device=device).rows]
     for device in ("cpu", "cuda")
 )
+
+launch, sizes = simulator.launch, []
+simulator.launch = lambda task, requests: sizes.append(len(requests)) or launch(task, requests)
+plan = make_plan(experiment)
+(cohort,) = cohorts(list(plan.runs()))
+run_legs([Leg(run.settings, None, registered_for(plan)) for run in cohort.runs])
 print(sizes, len(gpu), cpu == gpu)
 """
 
@@ -101,6 +112,22 @@ def test_a_real_gpu_gives_the_cpus_bits(method, task):
     batch, task = population(method, task, 200)
     cpu, gpu = (evolvarium.evaluate(batch, task, device=device) for device in ("cpu", "cuda"))
     assert np.array_equal(gpu.episode_fitness, cpu.episode_fitness)
+
+
+@needs_extra
+@pytest.mark.parametrize(
+    ("method", "task"), [("ahhs-noise", "pendulums"), ("modular-age", "tmaze")]
+)
+def test_an_experiment_on_a_real_gpu_ends_as_on_the_cpu(method, task, tmp_path):
+    if not has_gpu():
+        pytest.skip("needs a GPU")
+    experiment = {"task": task, "methods": [method], "replicates": 3, "generations": 15}
+    cpu, gpu = (
+        evolvarium.compare(experiment, tmp_path / device, device=device).rows
+        for device in ("cpu", "cuda")
+    )
+    assert [row | {"seconds": 0} for row in gpu] == [row | {"seconds": 0} for row in cpu]
+    assert len(gpu) == 3
 
 
 def test_what_is_missing_is_said_plainly(tmp_path):

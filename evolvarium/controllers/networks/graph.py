@@ -1,6 +1,7 @@
 """The architecture of networks with any topology, plastic or not."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from evolvarium.controllers.networks.graph_kernel import Memory, Union, act, beg
 from evolvarium.core.jit import Compiled
 from evolvarium.core.lanes import Array, Fields, Records, allocate, layout
 from evolvarium.core.policy import Architecture, Gauge, PolicyKernel
+
+MOST_GPU_NEURONS = 8  # a thread's memory grows with the square
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class GraphNetwork(Architecture):
     is_plastic: bool = False
     passes_messages: bool = False
     feeds_forward: bool = False  # neurons are then numbered in the order of their layers
+    least_neurons: int = 0  # that the memory has room for
 
     def allocate(self, parameters: Records, n_agents: int, lanes: int) -> Memory:
         def records(fields: Fields, *shape: int) -> Records:
@@ -31,7 +35,8 @@ class GraphNetwork(Architecture):
             )
 
         numbering = e.Nodes.of(self.body)
-        size = max(numbering.first_neuron, int(parameters["target"].max(initial=0)) + 1)
+        highest = int(parameters["target"].max(initial=0))
+        size = max(numbering.first_neuron + self.least_neurons, highest + 1)
         per_lane = {
             "policy": np.uint32,
             "loaded": np.uint32,
@@ -61,6 +66,12 @@ class GraphNetwork(Architecture):
             union(),
             union(),
         )
+
+    def for_gpu(self, parameters: Records) -> tuple[Self, Array]:
+        """NEAT's networks stay on the CPU: breeding them takes far longer than running them."""
+        end = e.Nodes.of(self.body).first_neuron + MOST_GPU_NEURONS
+        fits = self.is_plastic & (parameters["target"].max(axis=1) < end)
+        return replace(self, least_neurons=MOST_GPU_NEURONS), fits
 
     def running_order(self, parameters: Records) -> Array:
         """Networks that are alike go together, which keeps each block's union small."""

@@ -12,15 +12,14 @@ import numpy as np
 from numba import cuda
 
 from evolvarium.core import maths
-from evolvarium.core.errors import InputError
 from evolvarium.core.lanes import Array, Records
-from evolvarium.core.policy import PolicyBatch, PolicyKernel
+from evolvarium.core.policy import PolicyBatch, PolicyKernel, stacked
 from evolvarium.core.task import Episodes, Task, TaskKernel
 from evolvarium.harness.gpu.frame import as_device_rows, blank_frame
 from evolvarium.harness.rollout import FIRST_COUNTER, FITNESS, fused_rollout
 
 THREADS_PER_BLOCK = 64
-MOST_FRAME_BYTES = 64 << 10  # the driver sets this much aside for every thread that could run
+PROCESS_BYTES = 1 << 30  # its context, its code and a launch's arrays
 IS_SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 
 if not IS_SIMULATED:
@@ -38,14 +37,10 @@ class Request(NamedTuple):
 
 def launch_arguments(task: Task, requests: Sequence[Request]) -> tuple[Array, ...]:
     """For requests that share an architecture: one job for each of their policies and episodes."""
-    frame = blank_frame(task, requests[0].batch)
-    if frame.nbytes > MOST_FRAME_BYTES:
-        raise InputError(
-            f"This controller needs over {MOST_FRAME_BYTES >> 10} kB a thread. Use the CPU."
-        )
-    parameters = as_device_rows(np.concatenate([batch.parameters for batch, _ in requests]))
-    repeats = np.concatenate([[len(episodes.seeds)] * len(batch) for batch, episodes in requests])
-    rows = np.repeat(np.arange(len(parameters)), repeats.astype(np.int64))
+    whole = stacked([batch for batch, _ in requests])
+    frame, parameters = blank_frame(task, whole), as_device_rows(whole.parameters)
+    repeats = [np.full(len(batch), len(episodes.seeds)) for batch, episodes in requests]
+    rows = np.repeat(np.arange(len(parameters)), np.concatenate(repeats))
     seeds = np.concatenate([np.tile(episodes.seeds, len(batch)) for batch, episodes in requests])
     starts = np.concatenate(
         [np.tile(episodes.starts, (len(batch), 1)) for batch, episodes in requests]
@@ -63,19 +58,32 @@ def launch_arguments(task: Task, requests: Sequence[Request]) -> tuple[Array, ..
 def launch(task: Task, requests: Sequence[Request]) -> list[Array]:
     """Each request's outcomes, as `Simulator.run` gives them."""
     arguments = launch_arguments(task, requests)
-    frame, *_, outcomes = arguments
-    if len(outcomes):
-        function = _jitted(task.kernel, requests[0].batch.architecture.kernel, frame.dtype)
-        on_device = [cuda.to_device(array) for array in arguments]
-        # The warning is about launches too small to fill the GPU.
-        with unfused_arithmetic(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Grid size")
-            function[math.ceil(len(outcomes) / THREADS_PER_BLOCK), THREADS_PER_BLOCK](*on_device)
-        outcomes = on_device[-1].copy_to_host()
+    on_device = [cuda.to_device(array) for array in arguments]
+    start_threads(task, requests[0].batch.architecture.kernel, on_device)
+    outcomes = on_device[-1].copy_to_host()
     outcomes[..., FITNESS] /= task.fitness_scale
     shapes = [(len(batch), len(episodes.seeds), outcomes.shape[-1]) for batch, episodes in requests]
     parts = np.split(outcomes, np.cumsum([shape[0] * shape[1] for shape in shapes])[:-1])
     return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def start_threads(task: Task, policy: PolicyKernel, on_device: Sequence[Any]) -> None:
+    frame, *_, outcomes = on_device
+    function = _jitted(task.kernel, policy, frame.dtype)
+    # The warning is about launches too small to fill the GPU.
+    with unfused_arithmetic(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Grid size")
+        function[math.ceil(len(outcomes) / THREADS_PER_BLOCK), THREADS_PER_BLOCK](*on_device)
+
+
+def processes_that_fit(frame_bytes: int) -> int:
+    """For each, the driver sets a frame aside for every thread that the GPU could hold."""
+    if IS_SIMULATED:
+        return 1
+    device = cuda.get_current_device()
+    threads = device.MULTIPROCESSOR_COUNT * device.MAX_THREADS_PER_MULTIPROCESSOR
+    free = cuda.current_context().get_memory_info().free
+    return max(free // (threads * frame_bytes + PROCESS_BYTES), 1)
 
 
 @cache

@@ -9,8 +9,9 @@ from concurrent.futures import Future
 from evolvarium.core.lanes import Array
 from evolvarium.core.policy import PolicyBatch
 from evolvarium.core.task import Episodes, Task, TaskKernel
+from evolvarium.harness.gpu.frame import gpu_share
 from evolvarium.harness.gpu.launch import Request, launch
-from evolvarium.harness.rollout import Simulator, check_fit
+from evolvarium.harness.rollout import Simulator, blank_outcomes, check_fit
 
 
 class DeviceError(OSError):
@@ -21,7 +22,6 @@ class GpuSimulator(Simulator):
     """Serves `members` threads. It launches when each has asked for something, or has left."""
 
     def __init__(self, workers: int | None = 1, members: int = 1) -> None:
-        super().__init__(workers)
         self._cpu = Simulator(workers)
         self._members = members
         self._waiting: list[tuple[Task, Request, Future[Array]]] = []
@@ -37,14 +37,22 @@ class GpuSimulator(Simulator):
     def run_batch(
         self, batch: PolicyBatch, task: Task, task_kernel: TaskKernel, episodes: Episodes
     ) -> Array:
-        if not batch.architecture.suits_gpu:
-            return self._cpu.run_batch(batch, task, task_kernel, episodes)
         check_fit(batch.architecture, task)
-        outcomes: Future[Array] = Future()
-        with self._lock:
-            self._waiting.append((task, Request(batch, episodes), outcomes))
-            self._launch_if_all_wait()
-        return outcomes.result()
+        architecture, fits = gpu_share(batch, task)
+        outcomes = blank_outcomes(batch, task, episodes)
+        if not fits.all():
+            rest = PolicyBatch(batch.architecture, batch.parameters.compress(~fits, 0))
+            outcomes[~fits] = self._cpu.run_batch(rest, task, task_kernel, episodes)
+        if fits.any():
+            order = architecture.running_order(batch.parameters)
+            rows = order[fits[order]]
+            request = Request(PolicyBatch(architecture, batch.parameters.take(rows, 0)), episodes)
+            launched: Future[Array] = Future()
+            with self._lock:
+                self._waiting.append((task, request, launched))
+                self._launch_if_all_wait()
+            outcomes[rows] = launched.result()
+        return outcomes
 
     def leave(self) -> None:
         with self._lock:

@@ -1,0 +1,84 @@
+"""A cohort: runs that are so alike that their episodes share each launch on a GPU."""
+
+import itertools
+import math
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from evolvarium.core.policy import PolicyBatch
+from evolvarium.experiments.leg import Leg, Paused, register_once
+from evolvarium.experiments.plan import PlannedRun
+from evolvarium.harness.gpu.frame import frame_bytes, gpu_share
+from evolvarium.harness.gpu.simulator import DeviceError, GpuSimulator
+from evolvarium.harness.methods.evolutionary import EncodedMethod
+from evolvarium.harness.run import Training
+from evolvarium.harness.settings import Settings
+
+MOST_RUNS, MOST_EPISODES = 64, 40_000  # in a cohort, and in one of its generations
+LEG_SECONDS = 10.0
+
+
+class Cohort(NamedTuple):
+    runs: list[PlannedRun]
+    frame_bytes: int
+
+
+class _Kind(NamedTuple):
+    task: str
+    architecture: object
+    frame_bytes: int
+    episodes: int
+
+
+def cohorts(runs: list[PlannedRun]) -> list[Cohort]:
+    """Of the runs that suit a GPU."""
+    kinds = {key: _kind(run) for key, run in {run.cell.key: run for run in runs}.items()}
+    alike: dict[_Kind, list[PlannedRun]] = {}
+    for run in sorted(runs, key=lambda run: run.cell.key):
+        if kind := kinds[run.cell.key]:
+            alike.setdefault(kind, []).append(run)
+    found = []
+    for kind, members in alike.items():
+        most = min(MOST_RUNS, max(MOST_EPISODES // kind.episodes, 1))
+        cuts = np.linspace(0, len(members), math.ceil(len(members) / most) + 1).round().astype(int)
+        found += [Cohort(members[a:b], kind.frame_bytes) for a, b in itertools.pairwise(cuts)]
+    return found
+
+
+def _kind(run: PlannedRun) -> _Kind | None:
+    settings = Settings.from_json(run.settings)
+    method, task = settings.method, settings.task
+    if not (isinstance(method, EncodedMethod) and task.kernel):
+        return None
+    encoding = method.decoder(task)
+    batch = encoding.decode(encoding.random(1, np.random.default_rng(0)))
+    if not isinstance(batch, PolicyBatch):
+        return None
+    architecture, fits = gpu_share(batch, task)
+    if not fits.any():
+        return None
+    size = frame_bytes(task, PolicyBatch(architecture, batch.parameters))
+    return _Kind(task.model_dump_json(), architecture, size, method.population * len(task.trials))
+
+
+def run_legs(legs: list[Leg]) -> list[Paused | None]:
+    """Advance each run on a thread of its own. None stands for one that raised an error."""
+    register_once(legs[0].registered)
+    with GpuSimulator(members=len(legs)) as simulator, ThreadPoolExecutor(len(legs)) as threads:
+        return list(threads.map(_advance, legs, itertools.repeat(simulator)))
+
+
+def _advance(leg: Leg, simulator: GpuSimulator) -> Paused | None:
+    try:
+        training = Training(Settings.from_json(leg.settings), simulator, leg.checkpoint)
+        training.advance_for(LEG_SECONDS)
+        content = training.checkpoint()
+        return Paused(content, training.progress) if content else None
+    except DeviceError:
+        raise
+    except Exception:
+        return None  # the run's own fault, which the scheduler will meet again and report
+    finally:
+        simulator.leave()
