@@ -12,7 +12,7 @@ import numpy as np
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import VectorEncoding
 from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record, Records, allocate, layout
+from evolvarium.core.lanes import Array, Record, Records, allocate_block
 from evolvarium.core.maths import clip, floor, sin_cos
 from evolvarium.core.noise import Bits
 from evolvarium.core.policy import Architecture, Gauge, PolicyBatch, PolicyKernel
@@ -151,11 +151,9 @@ class ClassicalController(Architecture):
 
     def allocate(self, parameters: Array, n_agents: int, lanes: int) -> Memory:
         gains = {"gains": (np.float64, (len(GAINS),))}
-        block = allocate(layout(lanes, gains, dict.fromkeys(Plant._fields, np.float64)), 1)
-        for name, value in self.plant._asdict().items():
-            block[name] = value
+        block = allocate_block(lanes, gains, self.plant._asdict())
         estimates = dict.fromkeys(("angle", "stretch", "stretch_rate"), np.float64)
-        return Memory(block, allocate(layout(lanes, estimates), n_agents))
+        return Memory(block, allocate_block(lanes, estimates, {}, n_agents))
 
     def inspect(self, parameters: Array, memory: Memory) -> dict[str, Gauge]:
         return {"estimates": Gauge(memory.carts["angle"] / math.pi, ["angle / pi"], -1.0, 1.0)}

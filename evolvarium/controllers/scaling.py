@@ -1,10 +1,10 @@
-"""Sensor values as shares in [0, 1]."""
+"""Scaling between a body's own ranges and a controller's."""
 
 import numpy as np
 
 from evolvarium.core.body import Body
 from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array
+from evolvarium.core.lanes import Array, Record
 from evolvarium.core.maths import HALF, ONE, ZERO, Real, clip
 
 WIDEST_RANGE = 1e6  # Gymnasium spaces often write "unbounded" as the largest float32
@@ -23,6 +23,17 @@ def sensor_scales(body: Body) -> tuple[Array, Array]:
     return low, scale
 
 
+def silent_scales(body: Body) -> Array:
+    """Each sensor's shift and scale. Zero stays zero if it can, so a silent sensor has no say."""
+    low, scale = sensor_scales(body)
+    usable = np.where(scale > 0, scale, 1)
+    return np.array([np.where(scale > 0, np.clip(0, low, low + 1 / usable), 0), usable])
+
+
+def rest_values(body: Body) -> Array:
+    return np.array([actuator.rest for actuator in body.actuators], np.float32)
+
+
 @kernel
 def within_bounds(value: Real, low: Real, scale: Real) -> Real:
     return clip((value - low) * scale, ZERO, ONE)
@@ -32,3 +43,11 @@ def within_bounds(value: Real, low: Real, scale: Real) -> Real:
 def squashed(value: Real) -> Real:
     value = clip(value, -HUGE, HUGE)
     return HALF + HALF * value / (ONE + abs(value))
+
+
+@kernel
+def actuate(lane: int, block: Record, agent: Record) -> None:
+    """Turn drives into actions, so that no drive means rest: the hormone paper's equation 9."""
+    for actuator in range(len(block.rest)):
+        rest, drive = block.rest[actuator], agent.action[actuator, lane]
+        agent.action[actuator, lane] = clip(rest + drive * (ONE - rest), -ONE, ONE)

@@ -1,11 +1,12 @@
 """What one agent senses and moves: all that a controller may know about a task."""
 
 import enum
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from evolvarium.core.errors import InputError
+from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.lanes import Fields
 
 
@@ -20,6 +21,7 @@ class Sensor:
     low: float = 0.0
     high: float = 1.0
     side: Side | None = None
+    mirror: str | None = None  # the sensor that reads the same in a mirrored world
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,22 @@ class Actuator:
     name: str
     rest: float = 0.0
     side: Side | None = None
+    mirror: str | None = None
+
+
+def mirror_images(parts: Sequence[Sensor] | Sequence[Actuator]) -> list[int]:
+    """The index of each part's mirror image, or its own. One of a pair names the other."""
+    indices = {part.name: index for index, part in enumerate(parts)}
+    images = list(range(len(parts)))
+    for index, part in enumerate(parts):
+        if part.mirror is not None:
+            if part.mirror not in indices:
+                raise InputError(unknown("mirror image", part.mirror, indices))
+            other = indices[part.mirror]
+            if {images[index], images[other]} != {index, other}:
+                raise InputError(f"'{part.name}' or '{part.mirror}' has two mirror images.")
+            images[index], images[other] = other, index
+    return images
 
 
 @dataclass(frozen=True)
@@ -44,6 +62,8 @@ class Body:
             raise InputError("A body needs at least one sensor and one actuator.")
         if len({part.side is None for part in self.sensors + self.actuators}) > 1:
             raise InputError("Give a side to every sensor and actuator of a body, or to none.")
+        mirror_images(self.sensors)
+        mirror_images(self.actuators)
 
     @property
     def has_sides(self) -> bool:

@@ -52,3 +52,15 @@ def allocate(dtype: np.dtype[Any], *shape: int) -> Records:
     raw = np.zeros(size + CACHE_LINE, np.uint8)
     skip = -raw.ctypes.data % CACHE_LINE
     return raw[skip : skip + size].view(dtype).reshape(shape)
+
+
+def allocate_block(
+    lanes: int, per_lane: Fields, constants: dict[str, Any], count: int = 1
+) -> Records:
+    """Records whose shared fields hold `constants`, each with the type that numpy gives it."""
+    values = {name: np.asarray(value) for name, value in constants.items()}
+    shared = {name: (value.dtype, value.shape) for name, value in values.items()}
+    records = allocate(layout(lanes, per_lane, shared), count)
+    for name, value in values.items():
+        records[name] = value
+    return records

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Fields, Record, Records, allocate, layout
+from evolvarium.core.lanes import Fields, Record, Records, allocate, allocate_block, layout
 from evolvarium.core.noise import Bits
 from evolvarium.core.simd import each_lane
 from evolvarium.core.task import Task
@@ -33,10 +33,7 @@ def allocate_lanes(
     """
     settings = settings | {"episode_steps": np.int32(task.episode_steps)}
     counts = {"counts": (np.int32, (max(len(task.counters), 1),))}
-    kinds = {name: np.asarray(value).dtype for name, value in settings.items()}
-    worlds = allocate(layout(lanes, EPISODE | counts | world, kinds), blocks)
-    for name, value in settings.items():
-        worlds[name] = value
+    worlds = allocate_block(lanes, EPISODE | counts | world, settings, blocks)
     agent = task.body.ports | {"reward": np.float64} | agent
     return worlds, allocate(layout(lanes, agent), blocks, task.n_agents)
 

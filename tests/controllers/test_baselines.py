@@ -3,12 +3,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 from support import PENDULUMS
 
 import evolvarium
 from evolvarium.controllers.classical import read_angle
 from evolvarium.controllers.networks.weight_encodings import WeightEncoding, WeightOptions
+from evolvarium.envs.catalogue import make_task
 from evolvarium.envs.pendulums.task import BODY
+from evolvarium.harness.settings import Settings
 
 
 def test_the_perceptron_matches_numpy():
@@ -38,3 +41,50 @@ def test_the_classical_controller_swings_up_and_balances(options):
 def test_the_classical_controller_refuses_other_tasks():
     with pytest.raises(evolvarium.InputError, match="only the pendulums"):
         evolvarium.train("classical", "tmaze")
+
+
+def random_experts(task, **options):
+    encoding = Settings.resolve("cma-experts", task, **options).method.decoder(make_task(task))
+    return encoding, encoding.random(5, np.random.default_rng(0)) / 30
+
+
+@pytest.mark.parametrize("task", ["pendulums", "tmaze"])
+def test_gated_experts_match_numpy(task):
+    encoding, genomes = random_experts(task)
+    sensors = encoding.body.sensors
+    seen = np.random.default_rng(1).random((3, len(sensors)), np.float32)
+    inputs = np.c_[np.ones(3), seen / [sensor.high - sensor.low for sensor in sensors]]
+    rest = np.array([actuator.rest for actuator in encoding.body.actuators])
+    for policy in encoding.decode(genomes):
+        sums = np.einsum("eoi,ai->aeo", policy.parameters[0], inputs)
+        drive = (expit(sums[..., :1]) * sums[..., 1:]).sum(axis=1)
+        expected = np.clip(rest + drive * (1 - rest), -1, 1)
+        assert policy.act(seen) == pytest.approx(expected, abs=1e-5)
+
+
+def test_mirrored_experts_without_bias_act_in_a_mirrored_world_as_their_mirror_image():
+    encoding, genomes = random_experts("pendulums", max_bias=1e-12)
+    assert genomes.shape[1] == 3 * (5 + 5 + 3)
+    assert random_experts("pendulums", mirrored=False)[1].shape[1] == 3 * 3 * 11
+    for policy in encoding.decode(genomes):
+        envs = [gym.make(PENDULUMS, n_agents=1, track_length=100) for _ in range(2)]
+        left, right = (
+            env.reset(options={"angles": [angle]})[0]
+            for env, angle in zip(envs, (2.0, -2.0), strict=True)
+        )
+        for _ in range(40):
+            action = policy.act(left)
+            assert policy.act(right) == pytest.approx(action[:, ::-1], abs=1e-5)
+            left, right = envs[0].step(action)[0], envs[1].step(action[:, ::-1])[0]
+
+
+@pytest.mark.parametrize(
+    ("mirrors", "message"), [("bz-", "Unknown mirror image 'z'"), ("cc-", "two mirror images")]
+)
+def test_mirror_images_come_in_pairs(mirrors, message):
+    sensors = tuple(
+        evolvarium.Sensor(name, mirror=mirror.strip("-") or None)
+        for name, mirror in zip("abc", mirrors, strict=True)
+    )
+    with pytest.raises(evolvarium.InputError, match=message):
+        evolvarium.Body(sensors, (evolvarium.Actuator("out"),))

@@ -21,6 +21,7 @@ CASES = [
     ("cma-mlp", "pendulums"),
     ("cma-mlp", "tmaze"),
     ("classical", "pendulums"),
+    ("cma-experts", "pendulums"),
     ("modular-age", "tmaze"),
 ]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from evolvarium.controllers.hormones import rules as genes
-from evolvarium.controllers.hormones.dynamics import Memory, actuate, begin, update
+from evolvarium.controllers.hormones.dynamics import Memory, begin, update
 from evolvarium.controllers.hormones.rules import neighbours, share, trigger, weights
 from evolvarium.controllers.hormones.system import HormoneSystem, hormone_fields
-from evolvarium.controllers.scaling import squashed, within_bounds
+from evolvarium.controllers.scaling import actuate, squashed, within_bounds
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records
 from evolvarium.core.policy import PolicyKernel

@@ -85,11 +85,3 @@ def settle(lane: int, cell: Record) -> None:
         level = clip(level, ZERO, ONE) if level > TRACE else ZERO
         cell.level[hormone, lane] = level
         cell.level_entry[hormone, lane] = nearest_entry(level)
-
-
-@kernel
-def actuate(lane: int, block: Record, agent: Record) -> None:
-    """Equation 9, scaled so that a silent actuator rests."""
-    for actuator in range(len(block.rest)):
-        rest, drive = block.rest[actuator], agent.action[actuator, lane]
-        agent.action[actuator, lane] = clip(rest + drive * (ONE - rest), -ONE, ONE)

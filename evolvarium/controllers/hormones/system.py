@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from evolvarium.controllers.hormones.dynamics import Memory
-from evolvarium.controllers.scaling import sensor_scales
+from evolvarium.controllers.scaling import rest_values, sensor_scales
 from evolvarium.core.body import Body
-from evolvarium.core.lanes import Array, Records, allocate, layout
+from evolvarium.core.lanes import Array, Records, allocate, allocate_block, layout
 from evolvarium.core.options import Options, Share, Whole
 from evolvarium.core.policy import Architecture, Gauge
 
@@ -82,18 +82,13 @@ def _blank_memory(system: HormoneSystem, n_agents: int, lanes: int) -> Memory:
         "sensor": wires.sensor_in_slot,
         "low": low,
         "scale": scale,
-        "rest": np.array([actuator.rest for actuator in body.actuators], np.float32),
+        "rest": rest_values(body),
         "actuator_side": wires.actuator_side,
         "noise": np.float32(system.noise),
     }
     each_hormone = (np.float32, (system.hormones,))
     per_lane = dict.fromkeys(("policy", "first_key", "second_key", "draws"), np.uint32)
-    shared = {name: (value.dtype, value.shape) for name, value in constants.items()}
-    block = allocate(
-        layout(lanes, per_lane | dict.fromkeys(HORMONE_GENES, each_hormone), shared), 1
-    )
-    for name, value in constants.items():
-        block[name] = value
+    block = allocate_block(lanes, per_lane | dict.fromkeys(HORMONE_GENES, each_hormone), constants)
 
     compartment = {
         "level": each_hormone,

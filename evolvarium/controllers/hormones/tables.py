@@ -9,13 +9,12 @@ import numpy as np
 from evolvarium.controllers.hormones.dynamics import (
     ENTRIES,
     Memory,
-    actuate,
     begin,
     nearest_entry,
     update,
 )
 from evolvarium.controllers.hormones.system import HormoneSystem, hormone_fields, wiring
-from evolvarium.controllers.scaling import squashed, within_bounds
+from evolvarium.controllers.scaling import actuate, squashed, within_bounds
 from evolvarium.core.body import Body
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records

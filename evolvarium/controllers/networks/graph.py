@@ -8,7 +8,7 @@ import numpy as np
 from evolvarium.controllers.networks import entries as e
 from evolvarium.controllers.networks.graph_kernel import Memory, Union, act, begin
 from evolvarium.core.jit import Compiled
-from evolvarium.core.lanes import Array, Fields, Records, allocate, layout
+from evolvarium.core.lanes import Array, Fields, Records, allocate, allocate_block, layout
 from evolvarium.core.policy import Architecture, Gauge, PolicyKernel
 
 MOST_GPU_NEURONS = 8  # a thread's memory grows with the square
@@ -44,12 +44,8 @@ class GraphNetwork(Architecture):
             "shift": np.float32,
         }
         flags = {"passes_messages": self.passes_messages, "feeds_forward": self.feeds_forward}
-        shared = dict.fromkeys((*numbering._fields, "end"), np.int64) | dict.fromkeys(
-            (*flags, "stale"), bool
-        )
-        block = allocate(layout(lanes, per_lane, shared), 1)
-        for name, value in (numbering._asdict() | flags).items():
-            block[name] = value
+        constants = numbering._asdict() | {"end": 0} | flags | {"stale": False}
+        block = allocate_block(lanes, per_lane, constants)
         shape = {"values": (np.float32, (5,)), "modulators": np.int32}
         plastic_size = size if self.is_plastic else 0
         return Memory(

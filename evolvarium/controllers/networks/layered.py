@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record, Records, allocate, layout
+from evolvarium.core.lanes import Array, Record, Records, allocate, allocate_block
 from evolvarium.core.maths import ONE, ZERO, Real, clip, sigmoid32, tanh32
 from evolvarium.core.noise import Bits
 from evolvarium.core.policy import Architecture, Gauge, PolicyKernel
@@ -158,13 +158,8 @@ class LayeredNetwork(Architecture):
         return 2 * sensors + (1 + sensors + self.lstm) * GATES * self.lstm + dense
 
     def allocate(self, parameters: Array, n_agents: int, lanes: int) -> Memory:
-        constants = {"hidden": np.int64, "output": np.int64, "limit": np.float32}
-        block = allocate(layout(lanes, {}, constants), 1)
-        block["hidden"], block["output"], block["limit"] = (
-            CODES[self.hidden],
-            CODES[self.output],
-            self.limit,
-        )
+        codes = {"hidden": CODES[self.hidden], "output": CODES[self.output]}
+        block = allocate_block(lanes, {}, codes | {"limit": np.float32(self.limit)})
         units = len(self.body.sensors) + self.lstm + sum(self.widths[1:])
         shapes = (self.size,), (n_agents, units), (n_agents, self.lstm), (GATES * self.lstm,)
         arrays = (allocate(np.dtype(np.float32), *shape, lanes) for shape in shapes)

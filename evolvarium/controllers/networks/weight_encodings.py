@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from evolvarium.controllers.networks.layered import UNLIMITED, Activation, LayeredNetwork
-from evolvarium.controllers.scaling import sensor_scales
+from evolvarium.controllers.scaling import silent_scales
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Decoder, Json, VectorEncoding, checked_numbers
 from evolvarium.core.errors import InputError
@@ -37,10 +37,7 @@ class WeightEncoding(VectorEncoding):
         self._network = LayeredNetwork(body, options.layers)
         if self._network.size > MOST_WEIGHTS:
             raise InputError(f"These layers need more than the limit of {MOST_WEIGHTS:,} weights.")
-        low, scale = sensor_scales(body)
-        # Zero stays zero where the range holds it, so that a silent sensor has no say.
-        shift = np.where(scale > 0, np.clip(0, low, low + 1 / np.where(scale > 0, scale, 1)), 0)
-        self._normalisation = np.concatenate([shift, np.where(scale > 0, scale, 1)])
+        self._normalisation = silent_scales(body).ravel()
         reach = np.full(self._network.size - len(self._normalisation), options.max_weight)
         super().__init__(body, -reach, reach, mutation_step=options.mutation_step)
 

@@ -21,9 +21,22 @@ SENSORS = (
     "angle 1", "angle 2", "angle 3", "angle 4", "room left", "room right",
     "speed left", "speed right", "spin negative", "spin positive",
 )  # fmt: skip
+MIRRORS = {
+    "angle 1": "angle 4",
+    "angle 3": "angle 2",
+    "room left": "room right",
+    "speed left": "speed right",
+    "spin negative": "spin positive",
+}
 BODY = Body(
-    tuple(Sensor(name, side=Side(index % 2)) for index, name in enumerate(SENSORS)),
-    (Actuator("left", rest=-1, side=Side.LEFT), Actuator("right", rest=-1, side=Side.RIGHT)),
+    tuple(
+        Sensor(name, side=Side(index % 2), mirror=MIRRORS.get(name))
+        for index, name in enumerate(SENSORS)
+    ),
+    (
+        Actuator("left", rest=-1, side=Side.LEFT, mirror="right"),
+        Actuator("right", rest=-1, side=Side.RIGHT),
+    ),
     has_neighbours=True,
 )
 KERNEL = TaskKernel(physics.reset, physics.sense, physics.step)

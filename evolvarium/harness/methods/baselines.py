@@ -1,12 +1,17 @@
-"""Baselines that search a vector of numbers."""
+"""Methods from neither paper that search a vector of numbers."""
+
+from pydantic import Field
 
 from evolvarium.controllers.classical import GainEncoding, Plant
+from evolvarium.controllers.networks.expert_encoding import ExpertEncoding, ExpertOptions
 from evolvarium.controllers.networks.weight_encodings import WeightEncoding, WeightOptions
 from evolvarium.core.errors import InputError
+from evolvarium.core.options import Whole
 from evolvarium.core.task import Task
 from evolvarium.envs.pendulums import physics
 from evolvarium.envs.pendulums.task import Pendulums
-from evolvarium.harness.methods.evolutionary import EncodedMethod
+from evolvarium.harness.budget import Budget
+from evolvarium.harness.methods.evolutionary import MOST_POPULATION, EncodedMethod
 
 
 class CmaMlp(EncodedMethod, WeightOptions):
@@ -18,6 +23,19 @@ class CmaMlp(EncodedMethod, WeightOptions):
 
     def decoder(self, task: Task) -> WeightEncoding:
         return WeightEncoding(task.body, self)
+
+
+class CmaExperts(EncodedMethod, ExpertOptions):
+    """Gated linear controllers that treat left and right alike, evolved by CMA-ES."""
+
+    name = "cma-experts"
+    default_budget = Budget(evaluations=20_000)
+
+    population: Whole = Field(50, ge=2, le=MOST_POPULATION)
+    search: str = "cma-es"
+
+    def decoder(self, task: Task) -> ExpertEncoding:
+        return ExpertEncoding(task.body, self)
 
 
 class Classical(EncodedMethod):

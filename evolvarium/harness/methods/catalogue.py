@@ -12,6 +12,7 @@ BUILT_IN = {
     "modular-age": "age:ModularAge",
     "neat": "neat:Neat",
     "cma-mlp": "baselines:CmaMlp",
+    "cma-experts": "baselines:CmaExperts",
     "classical": "baselines:Classical",
     "random": "hormones:RandomAhhs",
     "ppo": "reinforcement:Ppo",
