@@ -37,7 +37,7 @@ def kernel_rate(batch, task):
     on_device = list(map(cuda.to_device, launch.launch_arguments(task, [request])))
 
     def play():
-        launch.start_threads(task, architecture.kernel, on_device)
+        launch.start_threads(task, batch, on_device)
         cuda.synchronize()
 
     spent = seconds(play)

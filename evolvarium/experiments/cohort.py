@@ -10,7 +10,7 @@ import numpy as np
 from evolvarium.core.policy import PolicyBatch
 from evolvarium.experiments.leg import Leg, Paused, register_once
 from evolvarium.experiments.plan import PlannedRun
-from evolvarium.harness.gpu.frame import frame_bytes, gpu_share
+from evolvarium.harness.gpu.frame import blank_frame, gpu_share
 from evolvarium.harness.gpu.simulator import DeviceError, GpuSimulator
 from evolvarium.harness.methods.evolutionary import EncodedMethod
 from evolvarium.harness.run import Training
@@ -59,7 +59,7 @@ def _kind(run: PlannedRun) -> _Kind | None:
     architecture, fits = gpu_share(batch, task)
     if not fits.any():
         return None
-    size = frame_bytes(task, PolicyBatch(architecture, batch.parameters))
+    size = blank_frame(task, PolicyBatch(architecture, batch.parameters)).size
     return _Kind(task.model_dump_json(), architecture, size, method.population * len(task.trials))
 
 

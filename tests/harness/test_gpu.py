@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from importlib.util import find_spec
 from types import SimpleNamespace
 
@@ -56,7 +57,9 @@ def test_kernels_compile_to_ptx_with_the_cpus_rounding(method, task, monkeypatch
     arguments = launch.launch_arguments(
         task, [launch.Request(batch, task.episodes_for(Purpose.TEST))]
     )
-    function = launch.episode_per_thread(task.kernel, batch.architecture.kernel, arguments[0].dtype)
+    function = launch.episode_per_thread(
+        task.kernel, batch.architecture.kernel, launch.blank_frame(task, batch)
+    )
     with launch.unfused_arithmetic():
         ptx, _ = cuda.compile_ptx(function, tuple(map(typeof, arguments)), cc=(9, 0))
     assert re.search(r"mul\.rn\.f(32|64)", ptx)
@@ -95,7 +98,7 @@ print(sizes, len(gpu), cpu == gpu)
 
 @needs_extra
 def test_the_simulator_agrees_with_the_cpu_and_replicates_share_each_launch(tmp_path, request):
-    paths = os.pathsep.join(map(str, (request.path.parent, request.path.parent.parent)))
+    paths = os.pathsep.join(map(str, (request.path.parent, *sys.path)))
     done = python(
         "-c",
         SIMULATED,

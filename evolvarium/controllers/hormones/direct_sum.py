@@ -23,7 +23,7 @@ def act(parameters: Records, memory: Memory, agents: Records) -> None:
         own_cells = cells[index * sides : (index + 1) * sides]
         for lane in range(len(block.lanes)):
             sum_doses(parameters[block.policy[lane]], block, own_cells, agents[index], lane)
-    update(memory)
+    update(memory, sides, block.chained)
     for index in range(len(agents)):
         own_cells = cells[index * sides : (index + 1) * sides]
         for lane in range(len(block.lanes)):

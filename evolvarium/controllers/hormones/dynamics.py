@@ -37,12 +37,13 @@ def begin(parameters: Records, memory: Memory, lane: int, policy: int, seed: Bit
 
 
 @kernel
-def update(memory: Memory) -> None:
+def update(memory: Memory, sides: int, chained: bool) -> None:
     """Given each compartment's doses in `next_level`, move all of them on from the old levels."""
     block, cells = memory.block[0], memory.cells
     for index in range(len(cells)):
-        cell = cells[index]
-        each_lane(react, block, cells[cell.left], cell, cells[cell.right])
+        place, last = (index, len(cells) - 1) if chained else (index % sides, sides - 1)
+        left, right = cells[index - (place > 0)], cells[index + (place < last)]
+        each_lane(react, block, left, cells[index], right)
     for index in range(len(cells)):
         if block.noise > 0:
             each_lane(add_noise, block, cells[index])

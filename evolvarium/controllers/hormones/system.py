@@ -84,6 +84,7 @@ def _blank_memory(system: HormoneSystem, n_agents: int, lanes: int) -> Memory:
         "scale": scale,
         "rest": rest_values(body),
         "actuator_side": wires.actuator_side,
+        "chained": body.has_neighbours,
         "noise": np.float32(system.noise),
     }
     each_hormone = (np.float32, (system.hormones,))
@@ -96,10 +97,4 @@ def _blank_memory(system: HormoneSystem, n_agents: int, lanes: int) -> Memory:
         "level_entry": (np.uint32, (system.hormones,)),
         "sensor_entry": (np.uint32, (slots,)),
     }
-    neighbours = {"left": np.uint32, "right": np.uint32}
-    cells = allocate(layout(lanes, compartment, neighbours), n_agents * sides)
-    index = np.arange(len(cells))
-    row = len(cells) if body.has_neighbours else sides
-    cells["left"] = np.where(index % row > 0, index - 1, index)
-    cells["right"] = np.where(index % row < row - 1, index + 1, index)
-    return Memory(block, cells)
+    return Memory(block, allocate(layout(lanes, compartment), n_agents * sides))

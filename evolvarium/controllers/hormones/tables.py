@@ -14,7 +14,7 @@ from evolvarium.controllers.hormones.dynamics import (
     update,
 )
 from evolvarium.controllers.hormones.system import HormoneSystem, hormone_fields, wiring
-from evolvarium.controllers.scaling import actuate, squashed, within_bounds
+from evolvarium.controllers.scaling import actuate, sensor_scales, squashed, within_bounds
 from evolvarium.core.body import Body
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records
@@ -39,30 +39,39 @@ def table_dtype(body: Body, hormones: int) -> np.dtype[Any]:
     )
 
 
-@kernel
-def act(tables: Records, memory: Memory, agents: Records) -> None:
-    block, cells = memory.block[0], memory.cells
-    sides, slots = block.sensor.shape
-    for agent in range(len(agents)):
-        for side in range(sides):
-            cell = cells[agent * sides + side]
-            for slot in range(slots):
-                sensor = block.sensor[side, slot]
-                seen, entry = agents[agent].observation[sensor], cell.sensor_entry[slot]
-                if block.scale[sensor] > 0:
-                    each_lane(locate, cell, seen, entry, block.low[sensor], block.scale[sensor])
-                else:
-                    each_lane(locate_unbounded, cell, seen, entry)
-    for agent in range(len(agents)):
-        for side in range(sides):
-            look_up_doses(tables, block, cells[agent * sides + side], side)
-    update(memory)
-    for agent in range(len(agents)):
-        for actuator in range(len(block.rest)):
-            cell = cells[agent * sides + block.actuator_side[actuator]]
-            look_up_drive(tables, block, cell, actuator, agents[agent].action[actuator])
-    for agent in range(len(agents)):
-        each_lane(actuate, block, agents[agent])
+@cache
+def table_kernel(body: Body) -> PolicyKernel:
+    """The wiring is compiled in, because a GPU keeps in registers only what has a fixed place."""
+    sensor_in_slot, _, actuator_side = wiring(body)
+    sides, slots = sensor_in_slot.shape
+    low, scale = map(np.ascontiguousarray, sensor_scales(body))
+    chained = body.has_neighbours
+
+    @kernel
+    def act(tables: Records, memory: Memory, agents: Records) -> None:
+        block, cells = memory.block[0], memory.cells
+        for agent in range(len(agents)):
+            for side in range(sides):
+                cell = cells[agent * sides + side]
+                for slot in range(slots):
+                    sensor = sensor_in_slot[side, slot]
+                    seen, entry = agents[agent].observation[sensor], cell.sensor_entry[slot]
+                    if scale[sensor] > 0:
+                        each_lane(locate, cell, seen, entry, low[sensor], scale[sensor])
+                    else:
+                        each_lane(locate_unbounded, cell, seen, entry)
+        for agent in range(len(agents)):
+            for side in range(sides):
+                look_up_doses(tables, block, cells[agent * sides + side], side)
+        update(memory, sides, chained)
+        for agent in range(len(agents)):
+            for actuator in range(len(block.rest)):
+                cell = cells[agent * sides + actuator_side[actuator]]
+                look_up_drive(tables, block, cell, actuator, agents[agent].action[actuator])
+        for agent in range(len(agents)):
+            each_lane(actuate, block, agents[agent])
+
+    return PolicyKernel(begin, act)
 
 
 @kernel
@@ -106,8 +115,11 @@ def look_up_drive(
 
 @dataclass(frozen=True)
 class HormoneTables(HormoneSystem):
-    kernel = PolicyKernel(begin, act)
     suits_gpu = True
+
+    @property
+    def kernel(self) -> PolicyKernel:  # type: ignore[override]
+        return table_kernel(self.body)
 
     def blank(self, count: int) -> Records:
         return np.zeros(count, table_dtype(self.body, self.hormones))

@@ -1,6 +1,6 @@
-"""All that one GPU thread changes, as a single record that fits in its local memory."""
+"""All that one GPU thread changes, as records of a fixed size in its local memory."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,37 +8,42 @@ from evolvarium.core.lanes import Array, Records
 from evolvarium.core.policy import Architecture, PolicyBatch
 from evolvarium.core.task import Task
 
-MOST_FRAME_BYTES = 64 << 10  # the driver sets a frame aside for every thread that could run
+MOST_FRAME_BYTES = 48 << 10  # a blank one lies in the GPU's 64 kB of constant memory
 WORD = 8
-_FRAME_BYTES: dict[object, int] = {}
 
 
-def blank_frame(task: Task, batch: PolicyBatch) -> Records:
-    """One record, with the fields worlds, teams and memory, each as a rollout takes it."""
-    worlds, teams = task.allocate(1, 1)
+class Frame(NamedTuple):
+    """Each is one record, whose field `content` is what a rollout takes.
+
+    They are apart because the compiler moves a record to registers only as a whole.
+    """
+
+    worlds: Records
+    teams: Records
+    memory: Records
+
+    @property
+    def size(self) -> int:
+        return sum(part.nbytes for part in self)
+
+
+def blank_frame(task: Task, batch: PolicyBatch) -> Frame:
     memory = batch.architecture.allocate(batch.parameters[:1], task.n_agents, 1)
-    return _packed({"worlds": worlds, "teams": teams, "memory": memory})
+    return Frame(*(_packed({"content": part}) for part in (*task.allocate(1, 1), memory)))
 
 
 def gpu_share(batch: PolicyBatch, task: Task) -> tuple[Architecture, Array]:
     """The architecture that a GPU runs, and for which rows. The CPU takes the others."""
     architecture, fits = batch.architecture.for_gpu(batch.parameters)
     if fits.any():
-        first = PolicyBatch(architecture, batch.parameters[[fits.argmax()]])
-        fits &= frame_bytes(task, first) <= MOST_FRAME_BYTES
+        first = PolicyBatch(architecture, batch.parameters[fits.argmax() :])
+        fits &= blank_frame(task, first).size <= MOST_FRAME_BYTES
     return architecture, fits
-
-
-def frame_bytes(task: Task, batch: PolicyBatch) -> int:
-    key = type(task), task.n_agents, batch.architecture
-    if key not in _FRAME_BYTES:
-        _FRAME_BYTES[key] = blank_frame(task, batch).nbytes
-    return _FRAME_BYTES[key]
 
 
 def _packed(given: dict[str, Any]) -> Records:
     parts = {
-        name: _packed(part._asdict())[0] if isinstance(part, tuple) else part  # type: ignore[attr-defined]
+        name: _packed(part._asdict())[0] if hasattr(part, "_asdict") else part
         for name, part in given.items()
     }
     # numpy forgets a nested record's alignment, so each part starts where any number could.

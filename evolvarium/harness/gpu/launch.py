@@ -15,7 +15,7 @@ from evolvarium.core import maths
 from evolvarium.core.lanes import Array, Records
 from evolvarium.core.policy import PolicyBatch, PolicyKernel, stacked
 from evolvarium.core.task import Episodes, Task, TaskKernel
-from evolvarium.harness.gpu.frame import as_device_rows, blank_frame
+from evolvarium.harness.gpu.frame import Frame, as_device_rows, blank_frame
 from evolvarium.harness.rollout import FIRST_COUNTER, FITNESS, fused_rollout
 
 THREADS_PER_BLOCK = 64
@@ -37,29 +37,22 @@ class Request(NamedTuple):
 
 def launch_arguments(task: Task, requests: Sequence[Request]) -> tuple[Array, ...]:
     """For requests that share an architecture: one job for each of their policies and episodes."""
-    whole = stacked([batch for batch, _ in requests])
-    frame, parameters = blank_frame(task, whole), as_device_rows(whole.parameters)
+    batches = [batch for batch, _ in requests]
+    parameters = as_device_rows((stacked(batches) if batches[1:] else batches[0]).parameters)
     repeats = [np.full(len(batch), len(episodes.seeds)) for batch, episodes in requests]
     rows = np.repeat(np.arange(len(parameters)), np.concatenate(repeats))
     seeds = np.concatenate([np.tile(episodes.seeds, len(batch)) for batch, episodes in requests])
     starts = np.concatenate(
         [np.tile(episodes.starts, (len(batch), 1)) for batch, episodes in requests]
     )
-    return (
-        frame,
-        parameters,
-        rows,
-        seeds,
-        starts,
-        np.zeros((len(rows), 1, FIRST_COUNTER + len(task.counters))),
-    )
+    outcomes = np.zeros((len(rows), 1, FIRST_COUNTER + len(task.counters)))
+    return parameters, rows, seeds, starts, outcomes
 
 
 def launch(task: Task, requests: Sequence[Request]) -> list[Array]:
     """Each request's outcomes, as `Simulator.run` gives them."""
-    arguments = launch_arguments(task, requests)
-    on_device = [cuda.to_device(array) for array in arguments]
-    start_threads(task, requests[0].batch.architecture.kernel, on_device)
+    on_device = [cuda.to_device(array) for array in launch_arguments(task, requests)]
+    start_threads(task, requests[0].batch, on_device)
     outcomes = on_device[-1].copy_to_host()
     outcomes[..., FITNESS] /= task.fitness_scale
     shapes = [(len(batch), len(episodes.seeds), outcomes.shape[-1]) for batch, episodes in requests]
@@ -67,13 +60,13 @@ def launch(task: Task, requests: Sequence[Request]) -> list[Array]:
     return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
-def start_threads(task: Task, policy: PolicyKernel, on_device: Sequence[Any]) -> None:
-    frame, *_, outcomes = on_device
-    function = _jitted(task.kernel, policy, frame.dtype)
+def start_threads(task: Task, batch: PolicyBatch, on_device: Sequence[Any]) -> None:
+    frame = tuple((part.tobytes(), part.dtype) for part in blank_frame(task, batch))
+    function = _jitted(task.kernel, batch.architecture.kernel, frame)
     # The warning is about launches too small to fill the GPU.
     with unfused_arithmetic(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Grid size")
-        function[math.ceil(len(outcomes) / THREADS_PER_BLOCK), THREADS_PER_BLOCK](*on_device)
+        warnings.filterwarnings("ignore", ".*Grid size")
+        function[math.ceil(len(on_device[-1]) / THREADS_PER_BLOCK), THREADS_PER_BLOCK](*on_device)
 
 
 def processes_that_fit(frame_bytes: int) -> int:
@@ -87,36 +80,35 @@ def processes_that_fit(frame_bytes: int) -> int:
 
 
 @cache
-def _jitted(task: TaskKernel, policy: PolicyKernel, frame: np.dtype[Any]) -> Any:
+def _jitted(task: TaskKernel, policy: PolicyKernel, frame: tuple[tuple[bytes, Any], ...]) -> Any:
+    blank = Frame(*(np.frombuffer(*part).copy() for part in frame))
     # Link-time optimisation would generate the code again, with multiply-adds fused.
     options = {} if IS_SIMULATED else {"lto": False}
-    return cuda.jit(episode_per_thread(task, policy, frame), **options)
+    return cuda.jit(episode_per_thread(task, policy, blank), **options)
 
 
-def episode_per_thread(
-    task: TaskKernel, policy: PolicyKernel, frame: np.dtype[Any]
-) -> Callable[..., None]:
+def episode_per_thread(task: TaskKernel, policy: PolicyKernel, blank: Frame) -> Callable[..., None]:
+    """The blank frame is compiled in, so the options that it holds become constants."""
     rollout = fused_rollout(task, policy)
-    frame_type = frame if IS_SIMULATED else numba.from_dtype(frame)
+    blank_worlds, blank_teams, blank_memory = blank
+    worlds_type, teams_type, memory_type = (
+        part.dtype if IS_SIMULATED else numba.from_dtype(part.dtype) for part in blank
+    )
 
     def play(
-        blank: Records,
-        parameters: Records,
-        rows: Array,
-        seeds: Array,
-        starts: Array,
-        outcomes: Array,
+        parameters: Records, rows: Array, seeds: Array, starts: Array, outcomes: Array
     ) -> None:
         job = cuda.grid(1)
         if job < len(rows):
-            frames, first_job = cuda.local.array(1, frame_type), cuda.local.array(1, np.int64)
-            frames[0], first_job[0] = blank[0], 0
-            own, row = frames[0], rows[job]
+            worlds, teams = cuda.local.array(1, worlds_type), cuda.local.array(1, teams_type)
+            memory, first_job = cuda.local.array(1, memory_type), cuda.local.array(1, np.int64)
+            worlds[0], teams[0], memory[0] = blank_worlds[0], blank_teams[0], blank_memory[0]
+            first_job[0], row = 0, rows[job]
             rollout(
-                own.worlds,
-                own.teams,
+                worlds[0].content,
+                teams[0].content,
                 parameters[row : row + 1],
-                own.memory,
+                memory[0].content,
                 first_job,
                 seeds[job : job + 1],
                 starts[job : job + 1],

@@ -6,6 +6,8 @@ A launch takes as long for a hundred episodes as for thousands, so a GPU pays on
 import threading
 from concurrent.futures import Future
 
+import numpy as np
+
 from evolvarium.core.lanes import Array
 from evolvarium.core.policy import PolicyBatch
 from evolvarium.core.task import Episodes, Task, TaskKernel
@@ -46,7 +48,9 @@ class GpuSimulator(Simulator):
         if fits.any():
             order = architecture.running_order(batch.parameters)
             rows = order[fits[order]]
-            request = Request(PolicyBatch(architecture, batch.parameters.take(rows, 0)), episodes)
+            is_as_given = np.array_equal(rows, np.arange(len(batch)))
+            parameters = batch.parameters if is_as_given else batch.parameters.take(rows, 0)
+            request = Request(PolicyBatch(architecture, parameters), episodes)
             launched: Future[Array] = Future()
             with self._lock:
                 self._waiting.append((task, request, launched))
