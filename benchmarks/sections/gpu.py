@@ -22,8 +22,8 @@ CASES = [
     ("ahhs", "pendulums", 5, 3_000),
     ("ahhs", "pendulums", 5, 30_000),
     ("cma-mlp", "pendulums", 5, 30_000),
+    ("cma-experts", "pendulums", 5, 30_000),
     ("ahhs", "tmaze", 1, 40_000),
-    ("cma-mlp", "tmaze", 1, 40_000),
     ("modular-age", "tmaze", 1, 40_000),
 ]
 

@@ -36,12 +36,31 @@ GAINS = {
     "balance_following": (-10, 10),
     "gap_goal": (0.12, 0.3),
 }
+# Random starts call for gentler swings, and for these further gains, which look ahead.
+CAUTIOUS_GAINS = GAINS | {
+    "strongest_pump": (0.2, 6),
+    "switching": (0, 2),
+    "swing_centring": (0, 10),
+    "swing_spacing": (0, 40),
+    "catch_angle": (0.02, 0.6),
+    "angle_gain": (10, 200),
+    "balance_damping": (0, 40),
+    "balance_spacing": (0, 30),
+    "gap_foresight": (0, 0.5),  # seconds
+    "caution": (0, 12),  # how pumping fades as a gap strays from its goal
+    "slack": (0, 0.25),  # how far it may stray before `stiffness` acts
+    "stiffness": (0, 300),
+    "catch_foresight": (0, 0.3),
+    "strongest_balance": (1, 10),
+}
+WITHOUT_CAUTION = (0, 0, 0, 0, 0, 1e30)
 (
     PUMPING, ENERGY_GOAL, STRONGEST_PUMP, SWITCHING,
     SWING_DAMPING, SWING_CENTRING, SWING_SPACING, SWING_FOLLOWING,
     CATCH_ANGLE, ANGLE_GAIN, SPIN_GAIN,
     BALANCE_DAMPING, BALANCE_CENTRING, BALANCE_SPACING, BALANCE_FOLLOWING, GAP_GOAL,
-) = range(len(GAINS))  # fmt: skip
+    GAP_FORESIGHT, CAUTION, SLACK, STIFFNESS, CATCH_FORESIGHT, STRONGEST_BALANCE,
+) = range(len(CAUTIOUS_GAINS))  # fmt: skip
 (
     UPPER_RIGHT, LOWER_LEFT, LOWER_RIGHT, UPPER_LEFT, ROOM_LEFT, ROOM_RIGHT,
     SPEED_LEFT, SPEED_RIGHT, SPIN_NEGATIVE, SPIN_POSITIVE,
@@ -101,7 +120,8 @@ def control(lane: int, plant: Record, cart: Record, agent: Record) -> None:
 
     cos = sin_cos(angle)[1]
     missing = gain[ENERGY_GOAL, lane] - (spin * spin / (2 * plant.swing_rate_squared) + cos - 1)
-    strongest = gain[STRONGEST_PUMP, lane]
+    coming = stretch + gain[GAP_FORESIGHT, lane] * rate
+    strongest = gain[STRONGEST_PUMP, lane] * max(1 - gain[CAUTION, lane] * abs(coming), 0.0)
     pump = clip(gain[PUMPING, lane] * missing, -strongest, strongest)
     direction = clip(gain[SWITCHING, lane] * spin * cos, -1.0, 1.0) if spin else 1.0
     swinging = (
@@ -110,6 +130,7 @@ def control(lane: int, plant: Record, cart: Record, agent: Record) -> None:
         - gain[SWING_CENTRING, lane] * off_centre
         + gain[SWING_SPACING, lane] * stretch
         + gain[SWING_FOLLOWING, lane] * rate
+        + gain[STIFFNESS, lane] * (coming - clip(coming, -gain[SLACK, lane], gain[SLACK, lane]))
     )
     # To move a balanced pole, a cart must first drive the other way: hence the opposite signs.
     balancing = (
@@ -120,7 +141,9 @@ def control(lane: int, plant: Record, cart: Record, agent: Record) -> None:
         - gain[BALANCE_SPACING, lane] * stretch
         - gain[BALANCE_FOLLOWING, lane] * rate
     )
-    wanted = balancing if abs(angle) < gain[CATCH_ANGLE, lane] else swinging
+    balancing = clip(balancing, -gain[STRONGEST_BALANCE, lane], gain[STRONGEST_BALANCE, lane])
+    is_near = abs(angle + gain[CATCH_FORESIGHT, lane] * spin) < gain[CATCH_ANGLE, lane]
+    wanted = balancing if is_near & (cos > 0) else swinging
     command = clip(
         plant.command_per_speed * speed + plant.command_per_acceleration * wanted, -1.0, 1.0
     )
@@ -150,7 +173,7 @@ class ClassicalController(Architecture):
     plant: Plant
 
     def allocate(self, parameters: Array, n_agents: int, lanes: int) -> Memory:
-        gains = {"gains": (np.float64, (len(GAINS),))}
+        gains = {"gains": (np.float64, (len(CAUTIOUS_GAINS),))}
         block = allocate_block(lanes, gains, self.plant._asdict())
         estimates = dict.fromkeys(("angle", "stretch", "stretch_rate"), np.float64)
         return Memory(block, allocate_block(lanes, estimates, {}, n_agents))
@@ -160,15 +183,18 @@ class ClassicalController(Architecture):
 
 
 class GainEncoding(VectorEncoding):
-    def __init__(self, body: Body, plant: Plant) -> None:
-        super().__init__(body, *np.transpose(list(GAINS.values())))
+    def __init__(self, body: Body, plant: Plant, cautious: bool) -> None:
+        self._gains = CAUTIOUS_GAINS if cautious else GAINS
+        super().__init__(body, *np.transpose(list(self._gains.values())))
         self._controller = ClassicalController(body, plant)
+        self._fixed = () if cautious else WITHOUT_CAUTION
 
     def decode(self, genomes: Array) -> PolicyBatch:
-        return PolicyBatch(self._controller, genomes)
+        fixed = np.tile(self._fixed, (len(genomes), 1))
+        return PolicyBatch(self._controller, np.hstack([genomes, fixed]))
 
     def dump(self, genome: Array) -> dict[str, float]:
-        return dict(zip(GAINS, genome.tolist(), strict=True))
+        return dict(zip(self._gains, genome.tolist(), strict=True))
 
     def parse(self, stored: dict[str, float]) -> Array:
-        return super().parse([stored[name] for name in GAINS])
+        return super().parse([stored[name] for name in self._gains])

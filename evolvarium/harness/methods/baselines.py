@@ -44,6 +44,7 @@ class Classical(EncodedMethod):
     name = "classical"
 
     search: str = "differential"
+    cautious: bool = False
 
     def decoder(self, task: Task) -> GainEncoding:
         if not isinstance(task, Pendulums):
@@ -61,4 +62,4 @@ class Classical(EncodedMethod):
             task.chain_length,
             *command,
         )
-        return GainEncoding(task.body, plant)
+        return GainEncoding(task.body, plant, self.cautious)
