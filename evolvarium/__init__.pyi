@@ -1,3 +1,5 @@
+from . import analysis as analysis
+from .analysis.explanation import analyze as analyze
 from .core.body import Actuator as Actuator
 from .core.body import Body as Body
 from .core.body import Sensor as Sensor
@@ -13,6 +15,7 @@ from .core.world import PythonWorld as PythonWorld
 from .envs.pettingzoo_face import parallel_env as parallel_env
 from .experiments.comparison import compare as compare
 from .experiments.comparison import report as report
+from .experiments.studies.reproduction import reproduce as reproduce
 from .harness.champion import TrainedPolicy as TrainedPolicy
 from .harness.champion import load as load
 from .harness.champion import save as save
@@ -20,15 +23,15 @@ from .harness.conformance import check as check
 from .harness.evaluation import evaluate as evaluate
 from .harness.methods.base import Method as Method
 from .harness.methods.evolutionary import EncodedMethod as EncodedMethod
-from .harness.playback import record as record
-from .harness.playback import watch as watch
 from .harness.plugins import register as register
+from .harness.recording import record as record
 from .harness.run import Run as Run
 from .harness.sb3.bridge import SB3Policy as SB3Policy
 from .harness.sb3.bridge import from_sb3 as from_sb3
 from .harness.sb3.bridge import sb3_env as sb3_env
 from .harness.scores import Scores as Scores
 from .harness.training import train as train
+from .harness.watching import watch as watch
 
 __version__: str
 ENV_IDS: dict[str, str]

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import time
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from numba import cuda
@@ -18,14 +18,26 @@ from evolvarium.harness.gpu.frame import gpu_share
 from evolvarium.harness.rollout import STEPS, worker_count
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-CASES = [
-    ("ahhs", "pendulums", 5, 3_000),
-    ("ahhs", "pendulums", 5, 30_000),
-    ("cma-mlp", "pendulums", 5, 30_000),
-    ("cma-experts", "pendulums", 5, 30_000),
-    ("ahhs", "tmaze", 1, 40_000),
-    ("modular-age", "tmaze", 1, 40_000),
+CASES = [  # method, task, agents, episodes, and whether only mutants that never abort are kept
+    ("ahhs", "pendulums", 5, 3_000, True),
+    ("ahhs", "pendulums", 5, 30_000, True),
+    ("ahhs", "pendulums", 5, 30_000, False),
+    ("cma-mlp", "pendulums", 5, 30_000, False),
+    ("ahhs", "tmaze", 1, 40_000, False),
+    ("modular-age", "tmaze", 1, 40_000, False),
 ]
+
+
+@cache
+def trained(method, task, agents):
+    return evolvarium.train(method, task, n_agents=agents, generations=100, workers=None)
+
+
+def survivors(batch, task):
+    """Repeated to the same number; each copy has its own place in memory."""
+    lasting = evolvarium.evaluate(batch, task, device="cuda").steps == task.episode_steps
+    rows = np.resize(np.flatnonzero(lasting), len(batch))
+    return PolicyBatch(batch.architecture, batch.parameters.take(rows, 0))
 
 
 def kernel_rate(batch, task):
@@ -52,14 +64,24 @@ def jax_rate(batch, carts):
 
 
 def episodes():
-    columns = ("episodes", "one core", "`evaluate`", "kernel alone", "JAX loop", "the CPU's bits")
+    columns = (
+        "episodes",
+        "of full length",
+        "one core",
+        "`evaluate`",
+        "kernel alone",
+        "JAX loop",
+        "the CPU's bits",
+    )
     table("On the GPU, in billion agent-steps a second", "controllers", *columns)
-    for method, task, agents, count in CASES:
-        run = evolvarium.train(method, task, n_agents=agents, generations=100, workers=None)
+    for method, task, agents, count, lasting in CASES:
+        run = trained(method, task, agents)
         task = run.settings.task
         batch = evolved_controllers(run, count // len(task.trials))
+        batch = survivors(batch, task) if lasting else batch
         on_cpu = partial(evolvarium.evaluate, batch[:1000], task)
         on_gpu = partial(evolvarium.evaluate, batch, task, device="cuda")
+        played = on_gpu().steps.mean() / task.episode_steps / len(task.trials)
         rates = [work().steps.sum() * agents / seconds(work, 3) for work in (on_cpu, on_gpu)]
         rates.append(kernel_rate(batch, task))
         has_peer = (method, task.name) == ("ahhs", "pendulums")
@@ -67,6 +89,7 @@ def episodes():
         row(
             f"`{method} {task.name}`, n_agents = {agents}",
             f"{count:,}",
+            f"{played:.0%}",
             *(f"{rate / 1e9:.3g}" for rate in rates),
             f"{jax_rate(batch, agents) / 1e9:.3g}" if has_peer else "",
             "yes" if same else "no",

@@ -1,7 +1,7 @@
 """Medians with intervals, and rank-sum tests."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -37,6 +37,25 @@ def estimate(values: Array) -> Estimate:
     return Estimate(float(np.median(values)), (float(interval.low), float(interval.high)))
 
 
+def interval_of(statistic: Callable[..., Any], *samples: Array) -> tuple[float, float] | None:
+    """A 95% percentile bootstrap interval. Each sample is resampled along its first axis."""
+    if min(map(len, samples)) < 2:
+        return None
+
+    def of_rows(*rows: Array) -> float:
+        return float(statistic(*(sample[own] for sample, own in zip(samples, rows, strict=True))))
+
+    rows = [np.arange(len(sample)) for sample in samples]
+    found = stats.bootstrap(rows, of_rows, n_resamples=RESAMPLES, method="percentile", rng=0)
+    return float(found.confidence_interval.low), float(found.confidence_interval.high)
+
+
+def share_interval(hits: int, count: int) -> tuple[float, float]:
+    """Clopper and Pearson's exact 95% interval."""
+    low, high = stats.binomtest(hits, count).proportion_ci()
+    return float(low), float(high)
+
+
 def compare_pairs(pairs: Sequence[tuple[Array, Array]]) -> list[Comparison]:
     tests = [stats.mannwhitneyu(first, second) for first, second in pairs]
     p_values = np.nan_to_num([test.pvalue for test in tests], nan=1.0)  # NaN when all values tie
@@ -53,3 +72,8 @@ def holm(p_values: Array) -> Array:
     adjusted = np.empty(len(p_values))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(p_values), 0, -1))
     return adjusted.clip(max=1)
+
+
+def rounded(value: float) -> str:
+    """A score, to about three figures."""
+    return f"{value:.3f}" if abs(value) < 10 else f"{value:.1f}"

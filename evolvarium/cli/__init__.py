@@ -17,11 +17,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(replay.demo)
 app.command()(training.train)
 app.command()(replay.evaluate)
 app.command()(replay.watch)
+app.command()(replay.analyze)
 app.command()(experiments.compare)
 app.command()(experiments.report)
+app.command()(experiments.reproduce)
 app.command("list")(listing.list_all)
 
 

@@ -22,6 +22,11 @@ Assignments = Annotated[
 ]
 
 
+def count(description: str) -> typer.models.OptionInfo:
+    """Taken as text, so that 1e6 is a count too."""
+    return typer.Option(metavar="N", help=description)
+
+
 def options_from(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
     """Join --set assignments with the flags that were given."""
     options = {key: value for key, value in flags.items() if value is not None}

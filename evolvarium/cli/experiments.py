@@ -1,19 +1,23 @@
-"""The `compare` and `report` commands."""
+"""The commands that make many runs."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evolvarium.cli.arguments import Device, Workers
-from evolvarium.cli.terminal import ProgressBar, complain, console
+from evolvarium.cli.arguments import Assignments, Device, Workers, count, options_from
+from evolvarium.cli.terminal import ProgressBar, complain, console, print_table
+from evolvarium.core.errors import InputError
 
 if TYPE_CHECKING:
     from evolvarium.experiments.results import Results
     from evolvarium.experiments.scheduler import Progress
 
 MOST_FAILURES_SHOWN = 10
+
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 
 
 def compare(
@@ -22,14 +26,75 @@ def compare(
         Path, typer.Option(help="The experiment's folder. The same command resumes it.")
     ],
     workers: Workers = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
-    ] = None,
+    cluster: Cluster = None,
     device: Device = "cpu",
 ) -> None:
     """Run methods x options x replicates, and write results.csv and report.html."""
     from evolvarium.experiments import comparison
 
+    with ProgressBar(experiment.name) as bar:
+        show = _showing(bar, "Writing the report.")
+        results = comparison.compare(
+            experiment, out, workers=workers, cluster=cluster, device=device, on_progress=show
+        )
+    _conclude(results)
+    if results.failures:
+        raise typer.Exit(1)
+
+
+def reproduce(
+    study: Annotated[str, typer.Argument(help="hormones or modular.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="The study's folder. The same command resumes it.", show_default="runs/STUDY"
+        ),
+    ] = None,
+    figure: Annotated[
+        list[str] | None, typer.Option(help="Only this figure, such as 6. May be repeated.")
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="A try that proves nothing.")] = False,
+    replicates: Annotated[str | None, count("Runs of each setting.")] = None,
+    generations: Annotated[str | None, count("Generations of each run.")] = None,
+    assignments: Assignments = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    device: Device = "cpu",
+) -> None:
+    """Run a paper's experiments, draw its figures, and give a verdict on each of its claims."""
+    from evolvarium.experiments.studies import reproduction
+
+    changes = options_from(assignments, replicates=replicates, generations=generations)
+    for key in changes.keys() & {"figures", "quick", "cluster", "on_progress"}:
+        raise InputError(f"{key} is no option of a run, so --set cannot give it.")
+    with ProgressBar(study) as bar:
+        found = reproduction.reproduce(
+            study,
+            out or Path("runs", study + "-quick" * quick),
+            figures=figure or (),
+            quick=quick,
+            workers=workers,
+            cluster=cluster,
+            device=device,
+            on_progress=_showing(bar, "Analysing the runs."),
+            **changes,
+        )
+    print_table([_folded(row) for row in found.verdicts])
+    print(found.scale)
+    print(f"Saved {found.page}")
+
+
+def _folded(row: dict[str, str]) -> dict[str, str]:
+    """To fit a terminal."""
+    ours = row["ours"].replace("; ", "\n")
+    return {
+        "claim": f"[{row['figure']}] {row['claim']}",
+        "evidence": f"paper: {row['paper']}\nours: {ours}\ndepartures: {row['departures']}",
+        "verdict": row["verdict"],
+    }
+
+
+def _showing(bar: ProgressBar, afterwards: str) -> Callable[["Progress"], None]:
     logging.getLogger("distributed.client").disabled = True  # it logs tracebacks of what we report
 
     def show(progress: "Progress") -> None:
@@ -38,15 +103,9 @@ def compare(
         share = (finished + failed + under_way) / total
         bar.show(1 if finished + failed == total else min(share, 0.99), status)
         if finished + failed == total:
-            console.print("Writing the report.")
+            console.print(afterwards)
 
-    with ProgressBar(experiment.name) as bar:
-        results = comparison.compare(
-            experiment, out, workers=workers, cluster=cluster, device=device, on_progress=show
-        )
-    _conclude(results)
-    if results.failures:
-        raise typer.Exit(1)
+    return show
 
 
 def report(folder: Annotated[Path, typer.Argument(help="An experiment's folder.")]) -> None:

@@ -12,13 +12,16 @@ if TYPE_CHECKING:
 
 def list_all(
     name: Annotated[
-        str | None, typer.Argument(help="A task or method, to see its options.")
+        str | None,
+        typer.Argument(help="A task or method for its options, or zoo:NAME for its command."),
     ] = None,
 ) -> None:
     """List the tasks, methods and trained policies, or one's options."""
+    from evolvarium.cli.recipe import training_command
     from evolvarium.core.errors import InputError, unknown
+    from evolvarium.core.registry import canonical
     from evolvarium.envs.catalogue import TASKS
-    from evolvarium.harness.champion import zoo_names
+    from evolvarium.harness.champion import load, zoo_names
     from evolvarium.harness.methods.catalogue import METHODS
     from evolvarium.harness.methods.evolutionary import SEARCHES
 
@@ -30,6 +33,10 @@ def list_all(
                     print(f"  {each:<16} {_summary(registry[each])}")
         print("Searches, for --set search=NAME", *SEARCHES.names(), sep="\n  ")
         print("Trained policies", *zoo_names(), sep="\n  ")
+    elif canonical(name).startswith("zoo:"):
+        settings = load(name).settings
+        trains = settings.method.can_train()
+        print(training_command(settings) if trains else _summary(type(settings.method)))
     elif name in TASKS or name in METHODS:
         _print_options(TASKS[name] if name in TASKS else METHODS[name])
     else:

@@ -1,4 +1,4 @@
-"""The `evaluate` and `watch` commands."""
+"""The commands that take a trained policy."""
 
 import json
 from pathlib import Path
@@ -65,14 +65,45 @@ def watch(
     seconds: Annotated[float, typer.Option(help="The longest that the GIF plays.")] = 12,
 ) -> None:
     """Play a policy in a window, with its live state."""
-    from evolvarium.harness import playback
+    from evolvarium.harness import recording, watching
     from evolvarium.harness.champion import load
 
     loaded, options = load(policy), options_from(assignments, n_agents=agents)
     task = loaded.settings.task.on_reference_engine().but(**options)
     if record is None:
-        print(f"fitness {playback.watch(loaded, task, seed=seed, speed=speed):.3f}")
+        print(f"fitness {watching.watch(loaded, task, seed=seed, speed=speed):.3f}")
         return
     with console.status("Recording"):
-        playback.record(loaded, record, task, seed=seed, speed=speed, seconds=seconds)
+        recording.record(loaded, record, task, seed=seed, speed=speed, seconds=seconds)
     print(f"Saved {record}")
+
+
+def demo(
+    task: Annotated[str, typer.Argument(help="pendulums or tmaze.")] = "pendulums",
+    agents: Agents = None,
+) -> None:
+    """Play the zoo's best. Digits shove a pendulum, s swaps the rewards, tab changes the task."""
+    from evolvarium.harness import demo
+
+    demo.demo(task, agents)
+
+
+def analyze(
+    policy: PolicySource,
+    out: Annotated[
+        Path | None, typer.Option(help="The page's folder.", show_default="runs/analysis-NAME")
+    ] = None,
+    agents: Agents = None,
+    seed: Seed = 0,
+    assignments: Assignments = None,
+) -> None:
+    """Explain a policy on one page, with every analysis that applies to it."""
+    from evolvarium.analysis import explanation
+    from evolvarium.harness.champion import load
+
+    loaded = load(policy)
+    task = loaded.settings.task.but(**options_from(assignments, n_agents=agents))
+    name = Path(policy.replace("zoo:", "")).resolve().stem
+    with console.status("Analysing"):
+        page = explanation.analyze(loaded, out or Path("runs", f"analysis-{name}"), task, seed=seed)
+    print(f"Saved {page}")

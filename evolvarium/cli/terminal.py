@@ -15,6 +15,16 @@ def complain(message: str) -> None:
     console.print(message, style="red")
 
 
+def print_table(rows: list[dict[str, str]]) -> None:
+    from rich.table import Column, Table
+
+    if rows:
+        table = Table(*(Column(name, min_width=13) for name in rows[0]), show_lines=True)
+        for row in rows:
+            table.add_row(*row.values())
+        Console(markup=False, highlight=False, emoji=False).print(table)
+
+
 def quoted(path: Path) -> str:
     return shlex.quote(str(path))
 

@@ -5,16 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evolvarium.cli.arguments import Agents, Assignments, Device, Seed, Workers, options_from
+from evolvarium.cli.arguments import Agents, Assignments, Device, Seed, Workers, count, options_from
 from evolvarium.cli.terminal import ProgressBar, console, quoted
 
 if TYPE_CHECKING:
     from evolvarium.harness.run import Training
-
-
-def count(description: str) -> typer.models.OptionInfo:
-    """Taken as text, so that 1e6 is a count too."""
-    return typer.Option(metavar="N", help=description)
 
 
 def train(
@@ -70,8 +65,8 @@ def train(
         )
     print(f"{run.evaluations:,} evaluations and {run.steps:,} steps in {run.seconds:.1f} s")
     if not (out / CURVE_FILE).exists():
-        from evolvarium.analysis.learning_curve import learning_curve
-        from evolvarium.analysis.style import rendered
+        from evolvarium.analysis.plots.learning_curve import learning_curve
+        from evolvarium.analysis.plots.style import rendered
 
         write_atomically(out / CURVE_FILE, rendered(learning_curve(run), "png"))
     print(f"Saved {out / CHAMPION_FILE} and {out / CURVE_FILE}")

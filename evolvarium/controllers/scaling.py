@@ -30,6 +30,14 @@ def silent_scales(body: Body) -> Array:
     return np.array([np.where(scale > 0, np.clip(0, low, low + 1 / usable), 0), usable])
 
 
+def sensor_shares(body: Body, observations: Array) -> Array:
+    """What the kernels below make of observations [..., sensor]."""
+    low, scale = sensor_scales(body)
+    bounded: Array = np.vectorize(within_bounds, "f")(observations, low, scale)
+    unbounded: Array = np.vectorize(squashed, "f")(observations)
+    return np.where(scale > 0, bounded, unbounded)
+
+
 def rest_values(body: Body) -> Array:
     return np.array([actuator.rest for actuator in body.actuators], np.float32)
 

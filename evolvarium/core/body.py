@@ -34,7 +34,7 @@ class Actuator:
     mirror: str | None = None
 
 
-def mirror_images(parts: Sequence[Sensor] | Sequence[Actuator]) -> list[int]:
+def mirror_images(parts: Sequence[Sensor | Actuator]) -> list[int]:
     """The index of each part's mirror image, or its own. One of a pair names the other."""
     indices = {part.name: index for index, part in enumerate(parts)}
     images = list(range(len(parts)))

@@ -49,6 +49,10 @@ class Search(ABC):
         genomes, self._asked = self._asked, None
         self.learn(genomes, fitness)
 
+    def mutants(self, parent: Genomes, count: int) -> Genomes:
+        """Of a population of one, each mutated once."""
+        return self.encoding.mutate(parent.repeat(count, axis=0), self.rng)
+
     def state(self) -> State:
         """All that `restore` needs to go on as if never stopped."""
         if self._asked is not None:

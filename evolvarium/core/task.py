@@ -41,10 +41,12 @@ class Task(Named):
 
     violations: ClassVar[tuple[str, ...]] = ()  # why an episode can end early, gravest first
     counters: ClassVar[tuple[str, ...]] = ()  # events that `info` counts over an episode
+    traced: ClassVar[tuple[str, ...]] = ()  # the agents' fields in a snapshot that are worth a plot
     reset_options: ClassVar[tuple[str, ...]] = ()
     fastest: ClassVar[dict[str, Any]] = {}  # the defaults of `train` and `evaluate`
     steps_per_second: ClassVar[int] = 30
     playback_speed: ClassVar[float] = 1.0  # the default of `watch`
+    disturbance_keys: ClassVar[str] = ""  # tells a person which keys `disturb` takes
     lanes: ClassVar[int] = 16  # episodes that the kernels run side by side
     validation_sets: ClassVar[int] = 16
     test_sets: ClassVar[int] = 100
@@ -62,6 +64,9 @@ class Task(Named):
 
     def scene(self) -> Scene | None:
         return None
+
+    def disturb(self, world: Any, key: str) -> None:
+        """Answer a key that a person pressed while watching `world`."""
 
     @property
     def kernel(self) -> TaskKernel | None:
@@ -95,6 +100,11 @@ class Task(Named):
         """What to report beside fitness, from each counter's mean over episodes."""
         return dict(counts)
 
+    @classmethod
+    def most_agents(cls) -> int:
+        rules = cls.model_json_schema()["properties"]["n_agents"]
+        return int(rules.get("maximum", rules.get("const", MOST_AGENTS)))
+
     def on_reference_engine(self) -> Self:
         return self
 
@@ -120,3 +130,10 @@ class Task(Named):
         first = first_set * (len(starts) // sets)
         seeds = [episode_seed(purpose, first + index) for index in range(len(starts))]
         return Episodes(np.array(seeds, np.uint64), np.array(starts, np.float64))
+
+    def test_episodes(self, sets: int | None = None) -> Episodes:
+        """The first `sets` of them, by default all. If episodes are not random, one set is all."""
+        if sets is not None and sets < 1:
+            raise InputError(f"sets must be at least 1, not {sets}.")
+        sets = (sets or self.test_sets) if self.is_random else 1
+        return self.episodes_for(Purpose.TEST, sets=sets)

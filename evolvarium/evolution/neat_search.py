@@ -85,6 +85,19 @@ class NeatSearch(Search):
         for species in run.species.species.values():
             species.fitness_history = sorted(species.fitness_history)[-1:]
 
+    def mutants(self, parent: list[Any], count: int) -> list[Any]:
+        config = self._config.genome_config
+        config.node_indexer = itertools.count(max(parent[0].nodes) + 1)
+        mutants = [neat.DefaultGenome(key) for key in range(count)]
+        with self._own_randomness():
+            for mutant in mutants:
+                mutant.nodes = {key: node.copy() for key, node in parent[0].nodes.items()}
+                mutant.connections = {
+                    key: link.copy() for key, link in parent[0].connections.items()
+                }
+                mutant.mutate(config)
+        return mutants
+
     def _drop_species_without_room(self) -> None:
         """neat-python fails if the population cannot give every species its smallest size."""
         rules, species = self._config.reproduction_config, self._neat.species.species

@@ -2,13 +2,14 @@
 
 import csv
 import io
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from evolvarium.experiments.folder import ExperimentFolder
-from evolvarium.experiments.plan import Plan, PlannedRun
-from evolvarium.harness.files import read_text
+from evolvarium.experiments.folder import RESULTS_FILE, ExperimentFolder
+from evolvarium.experiments.plan import Cell, Plan, PlannedRun
+from evolvarium.harness.files import read_text, write_atomically
 from evolvarium.harness.run_folder import ERROR_FILE
 
 Row = dict[str, Any]
@@ -24,10 +25,12 @@ class Results:
     planned: int
     metrics: list[str]  # the columns that are the task's own
     versions: dict[str, set[str]]  # all that the runs used, by library
+    _by_cell: dict[str, list[Row]]
 
     @classmethod
     def read(cls, plan: Plan, folder: ExperimentFolder) -> Self:
-        rows, failures = [], {}
+        failures = {}
+        by_cell: dict[str, list[Row]] = {cell.key: [] for cell in plan.cells}
         metrics: dict[str, None] = {}
         versions: dict[str, set[str]] = {}
         for cell in plan.cells:
@@ -36,16 +39,23 @@ class Results:
                 own = folder.of(run)
                 if own.is_finished:
                     result = own.result()
-                    rows.append(_row(run, result))
+                    by_cell[cell.key].append(_row(run, result))
                     metrics |= dict.fromkeys(result["metrics"])
                     for library, version in result["versions"].items():
                         versions.setdefault(library, set()).add(version)
                 elif (own.path / ERROR_FILE).exists():
                     failures[str(run)] = read_text(own.path / ERROR_FILE).partition("\n")[0]
-        return cls(folder.path, rows, failures, plan.size, list(metrics), versions)
+        rows = [row for own in by_cell.values() for row in own]
+        return cls(folder.path, rows, failures, plan.size, list(metrics), versions, by_cell)
 
     def __repr__(self) -> str:
         return f"Results({len(self.rows)} of {self.planned} runs, {len(self.failures)} failed)"
+
+    def of(self, cell: Cell) -> list[Row]:
+        return self._by_cell[cell.key]
+
+    def save(self) -> None:
+        write_atomically(self.folder / RESULTS_FILE, self.to_csv())
 
     def to_csv(self) -> str:
         found = dict.fromkeys(key for row in self.rows for key in row)
@@ -53,11 +63,15 @@ class Results:
         columns = [
             key for key in {"method": 0, "label": 0, "n_agents": 0} | found if key not in last
         ] + last
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows([_inert(row.get(key, "")) for key in columns] for row in self.rows)
-        return text.getvalue()
+        return csv_text(columns, self.rows)
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_inert(row.get(key, "")) for key in columns] for row in rows)
+    return text.getvalue()
 
 
 def _row(run: PlannedRun, result: dict[str, Any]) -> Row:

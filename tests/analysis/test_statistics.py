@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evolvarium.analysis.comparison_plots import quartile_band
+from evolvarium.analysis.plots.comparison import quartile_band
 from evolvarium.analysis.statistics import compare_pairs, estimate, holm
 
 

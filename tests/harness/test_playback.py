@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from PIL import Image
 
 import evolvarium
 from evolvarium.core.window import Window
+from evolvarium.harness import demo, watching
 from evolvarium.harness.playback import Playback
 
 
@@ -46,3 +48,43 @@ def test_a_recording_keeps_time(champion, tmp_path):
         assert (gif.n_frames, gif.info["duration"]) == (20, 50)
     with pytest.raises(evolvarium.InputError, match=r"\.gif"):
         evolvarium.record(champion, tmp_path / "champion.json")
+
+
+def test_a_digit_shoves_that_pendulum():
+    world = (playback := Playback("zoo:pendulums-robust", None, 0, {})).world
+    before = world.snapshot()["omega"]
+    for key in ("2", "9", "x", "12", ""):
+        playback.task.disturb(world, key)
+    assert abs(world.snapshot()["omega"] - before) == pytest.approx([0, 1.5, 0, 0])
+
+
+def test_the_robot_follows_rewards_that_a_person_swaps():
+    playback = Playback("zoo:tmaze", None, 0, {})
+
+    def side_of_the_last_arrival():
+        playback.play(30)
+        while not playback.info["rewards"][0]:
+            playback.step()
+        return np.sign(playback.world.snapshot()["x"][0]), playback.info["rewards"][0]
+
+    assert side_of_the_last_arrival() == (1, 10)
+    playback.task.disturb(playback.world, "s")
+    assert side_of_the_last_arrival() == (-1, 10)
+
+
+def test_the_demo_changes_task_and_starts_again_after_a_crash(monkeypatch):
+    shown, keys = [], iter(["1"] * 150 + ["tab", "s", "q"])
+
+    def note(self, *_):
+        shown.append((self.task.name, self.task.n_agents, int(self.world.snapshot()["seed"])))
+
+    def show(self, *_):
+        self.seconds_per_frame = 0.02
+        return [next(keys)]
+
+    monkeypatch.setattr(Playback, "frame", note)
+    monkeypatch.setattr(Window, "show", show)
+    for module in (demo, watching):
+        monkeypatch.setattr(module, "is_visible", lambda: True)
+    demo.demo("Pendulums", 2)
+    assert [each[:2] for each in dict.fromkeys(shown)] == [("pendulums", 2)] * 2 + [("tmaze", 1)]

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from evolvarium.controllers.age import alphabet as g
 from evolvarium.controllers.age import decoding, variation
-from evolvarium.controllers.networks.entries import ENTRY, Nodes
+from evolvarium.controllers.networks.entries import ENTRY, NEURON, Nodes
 from evolvarium.controllers.networks.graph import GraphNetwork
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Encoding, Json
@@ -94,12 +94,22 @@ class AgeEncoding(Encoding):
             if sizes.max() <= networks.shape[1]:
                 return PolicyBatch(GraphNetwork(self.body, is_plastic=True), networks)
 
-    def describe(self, genome: Record) -> dict[str, float]:
-        """Working modules are those with an input and an output gene, as the paper counts them."""
+    def working(self, genome: Record) -> list[bool]:
+        """Which modules have an input and an output gene, as the paper counts them."""
         kinds = [set(self._tokens.kind[text[:-1], text[1:]].tolist()) for text in _modules(genome)]
+        return [{g.INPUT, g.OUTPUT} <= found for found in kinds]
+
+    def neurons_by_module(self, genome: Record) -> list[range]:
+        """Their numbers in the decoded network, where each module's follow the last one's."""
+        alone = self.decode(np.concatenate([self.parse([text]) for text in self.dump(genome)]))
+        counts = (alone.parameters["kind"] == NEURON).sum(axis=1)
+        bounds = np.cumsum([Nodes.of(self.body).first_neuron, *counts])
+        return list(itertools.starmap(range, itertools.pairwise(bounds)))
+
+    def describe(self, genome: Record) -> dict[str, float]:
         return {
             "modules": genome["modules"],
-            "working_modules": sum({g.INPUT, g.OUTPUT} <= found for found in kinds),
+            "working_modules": sum(self.working(genome)),
             "genome_length": genome["bounds"][genome["modules"]],
         }
 

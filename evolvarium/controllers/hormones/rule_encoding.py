@@ -11,13 +11,12 @@ from evolvarium.controllers.hormones.rules import RULE_GENES, sum_into_tables
 from evolvarium.controllers.hormones.system import (
     HORMONE_GENES,
     HormoneOptions,
-    HormoneSystem,
     wiring,
 )
 from evolvarium.controllers.hormones.tables import HormoneTables
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Json, VectorEncoding, checked_numbers
-from evolvarium.core.lanes import Array
+from evolvarium.core.lanes import Array, Records
 from evolvarium.core.options import Share, Whole
 from evolvarium.core.policy import PolicyBatch
 
@@ -35,6 +34,8 @@ class RuleOptions(HormoneOptions):
 class RuleEncoding(VectorEncoding):
     def __init__(self, body: Body, options: RuleOptions) -> None:
         self.options = options
+        self._tables = HormoneTables(body, options.hormones)
+        self._scales = options.sensor_scale, options.actuator_scale
         low, high = np.zeros(len(RULE_GENES)), np.ones(len(RULE_GENES))
         doses = [genes.DEPENDENT_DOSE, genes.FIXED_DOSE]
         low[doses], high[doses] = -options.max_dose, options.max_dose
@@ -68,20 +69,24 @@ class RuleEncoding(VectorEncoding):
         return np.where(np.arange(mothers.shape[1]) < cut, mothers, fathers)
 
     def decode(self, genomes: Array) -> PolicyBatch:
-        hormones, rules = self._chromosomes(genomes)
-        scales = self.options.sensor_scale, self.options.actuator_scale
-        system: HormoneSystem
         if self.options.phenotype == "tables":
-            system = HormoneTables(self.body, self.options.hormones)
-            parameters = system.blank(len(genomes))
-            places = wiring(self.body).place_of_sensor
-            sum_into_tables(np.ascontiguousarray(rules), places, *scales, parameters)
-        else:
-            system = DirectSum(self.body, self.options.hormones)
-            parameters = system.holding(rules, *scales)
-        for index, gene in enumerate(HORMONE_GENES):
-            parameters[gene] = hormones[..., index]
-        return PolicyBatch(system, parameters)
+            return PolicyBatch(self._tables, self.as_tables(genomes))
+        hormones, rules = self._chromosomes(genomes)
+        system = DirectSum(self.body, self.options.hormones)
+        return PolicyBatch(system, _with_genes(system.holding(rules, *self._scales), hormones))
+
+    def as_tables(self, genomes: Array) -> Records:
+        hormones, rules = self._chromosomes(genomes)
+        return _with_genes(self._summed(rules), hormones)
+
+    def rule_by_rule(self, genome: Array) -> Records:
+        """The tables that each rule would make alone."""
+        return self._summed(self._chromosomes(genome[None])[1].swapaxes(0, 1))
+
+    def _summed(self, rules: Array) -> Records:
+        tables, places = self._tables.blank(len(rules)), wiring(self.body).place_of_sensor
+        sum_into_tables(np.ascontiguousarray(rules), places, *self._scales, tables)
+        return tables
 
     def dump(self, genome: Array) -> Json:
         hormones, rules = self._chromosomes(genome[None])
@@ -99,3 +104,9 @@ class RuleEncoding(VectorEncoding):
             hormones.reshape(len(genomes), -1, len(HORMONE_GENES)),
             rules.reshape(len(genomes), -1, len(RULE_GENES)),
         )
+
+
+def _with_genes(parameters: Records, hormones: Array) -> Records:
+    for index, gene in enumerate(HORMONE_GENES):
+        parameters[gene] = hormones[..., index]
+    return parameters

@@ -39,7 +39,7 @@ class NeatDecoder(Decoder):
         super().__init__(body)
         self.config = config
         genome = config.genome_config
-        self._network = GraphNetwork(
+        self.network = GraphNetwork(
             body,
             passes_messages=genome.num_inputs > len(body.sensors),
             feeds_forward=genome.feed_forward,
@@ -47,30 +47,33 @@ class NeatDecoder(Decoder):
         self._numbering = e.Nodes.of(body)
 
     def decode(self, genomes: list[Any]) -> Sequence[Policy]:
-        rows = [self._entries(genome) for genome in genomes]
-        batch = PolicyBatch(self._network, e.padded([row or [] for row in rows]))
-        if None not in rows:
+        rows, runnable = zip(*map(self.entries, genomes), strict=True)
+        kept: list[list[e.Entry]] = [
+            row if runs else [] for row, runs in zip(rows, runnable, strict=True)
+        ]
+        batch = PolicyBatch(self.network, e.padded(kept))
+        if all(runnable):
             return batch
         return [
-            InterpretedNetwork(self.body, genome, self.config) if row is None else batch[index]
-            for index, (genome, row) in enumerate(zip(genomes, rows, strict=True))
+            batch[index] if runnable[index] else InterpretedNetwork(self.body, genome, self.config)
+            for index, genome in enumerate(genomes)
         ]
 
-    def _entries(self, genome: Any) -> list[e.Entry] | None:
-        """None if the kernel cannot run this genome."""
+    def entries(self, genome: Any) -> tuple[list[e.Entry], bool]:
+        """The genome's network, and whether the kernel can run it."""
         network = phenotype(genome, self.config)
         links_into = {node: links for node, *_, links in network.node_evals}
-        order = list(links_into) if self._network.feeds_forward else sorted(links_into)
-        if len(order) > MOST_COMPILED_NEURONS:
-            return None
+        order = list(links_into) if self.network.feeds_forward else sorted(links_into)
+        runs = len(order) <= MOST_COMPILED_NEURONS
         place = {key: node for node, key in enumerate(network.input_nodes, e.FIRST_SENSOR)}
         place |= {key: node for node, key in enumerate(order, self._numbering.first_neuron)}
         entries: list[e.Entry] = []
         for key in order:
             gene, neuron = genome.nodes[key], place[key]
-            if gene.aggregation != "sum" or gene.activation not in COMPILED_ACTIVATIONS:
-                return None
-            entries.append((e.NEURON, 0, neuron, COMPILED_ACTIVATIONS[gene.activation]))
+            runs &= gene.aggregation == "sum" and gene.activation in COMPILED_ACTIVATIONS
+            entries.append(
+                (e.NEURON, 0, neuron, COMPILED_ACTIVATIONS.get(gene.activation, (0,) * 5))
+            )
             entries.append(e.entry(e.LINK, e.BIAS, neuron, gene.bias))
             entries += [
                 (e.LINK, place[source], neuron, (gene.response * weight, 0, 0, 0, 0))
@@ -83,7 +86,7 @@ class NeatDecoder(Decoder):
             entries.append(e.entry(e.LINK, e.BIAS, sink, offset))
             if key in place:
                 entries.append(e.entry(e.LINK, place[key], sink, scale))
-        return entries
+        return entries, runs
 
     def describe(self, genome: Any) -> dict[str, float]:
         return dict(zip(("nodes", "links"), genome.size(), strict=True))

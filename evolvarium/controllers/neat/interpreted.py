@@ -1,5 +1,6 @@
 """neat-python's own networks as a policy, for genomes that the kernel does not cover."""
 
+import copy
 from typing import Any
 
 import neat
@@ -23,14 +24,21 @@ def output_scaling(activation: str) -> tuple[float, float]:
 
 
 class InterpretedNetwork:
+    _hears = True
+
     def __init__(self, body: Body, genome: Any, config: Any) -> None:
         self._genome, self._config = genome, config
-        self._passes_messages = config.genome_config.num_inputs > len(body.sensors)
+        self.passes_messages = config.genome_config.num_inputs > len(body.sensors)
         scalings = [
             output_scaling(genome.nodes[key].activation) for key in range(len(body.actuators))
         ]
         self._scale, self._offset = np.transpose(scalings)
         self.reset()
+
+    def without_messages(self) -> "InterpretedNetwork":
+        deaf = copy.copy(self)
+        deaf._hears = False
+        return deaf
 
     def reset(self) -> None:
         self._networks: list[Any] = []
@@ -41,10 +49,10 @@ class InterpretedNetwork:
         if not self._networks:
             self._networks = [phenotype(self._genome, self._config) for _ in inputs]
             self._outputs = [[0.0, 0.0] for _ in inputs]
-        if self._passes_messages:
+        if self.passes_messages:
             sent = [[0.0, 0.0], *self._outputs, [0.0, 0.0]]
             for agent, own in enumerate(inputs):
-                own += [sent[agent][-1], sent[agent + 2][-2]]
+                own += [sent[agent][-1], sent[agent + 2][-2]] if self._hears else [0.0, 0.0]
         try:
             self._outputs = [
                 net.activate(own) for net, own in zip(self._networks, inputs, strict=True)

@@ -42,6 +42,13 @@ class Nodes(NamedTuple):
         return cls(inbox, inbox + 2, outbox, outbox + 2)
 
 
+def fixed_names(body: Body) -> dict[int, str]:
+    """Of the nodes before the first neuron."""
+    sensors, actuators = ([part.name for part in parts] for parts in (body.sensors, body.actuators))
+    inboxes, outboxes = ["from left", "from right"], ["to left", "to right"]
+    return dict(enumerate(["Bias", *sensors, *inboxes, *actuators, *outboxes]))
+
+
 Entry = tuple[int, int, int, tuple[float, ...]]
 
 

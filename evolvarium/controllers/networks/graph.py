@@ -91,9 +91,7 @@ class GraphNetwork(Architecture):
         return gauges
 
     def node_names(self, entries: Records) -> dict[int, str]:
-        names = dict(enumerate(["Bias", *(sensor.name for sensor in self.body.sensors)]))
-        numbering = e.Nodes.of(self.body)
-        names |= {numbering.inbox: "from left", numbering.inbox + 1: "from right"}
+        names, numbering = e.fixed_names(self.body), e.Nodes.of(self.body)
         to_sinks = (entries["kind"] == e.LINK) & (entries["target"] < numbering.first_neuron)
         outputs = set(entries["source"][to_sinks].tolist())
         modulators = set(entries["source"][entries["kind"] == e.MODULATION].tolist())

@@ -31,9 +31,7 @@ class HandSetDecoder(Decoder):
 
     def _entries(self, network: HandSetNetwork) -> list[e.Entry]:
         numbering = e.Nodes.of(self.body)
-        nodes = {
-            name: node for node, name in enumerate(["Bias", *(s.name for s in self.body.sensors)])
-        }
+        nodes = {name: at for at, name in e.fixed_names(self.body).items() if at < numbering.inbox}
         if clash := nodes.keys() & network.neurons.keys():
             raise InputError(f"the neuron '{min(clash)}' has the name of an input")
         nodes |= {

@@ -40,9 +40,14 @@ def reset(world: Record, carts: Records, lane: int, angles: Array) -> None:
         elif world.random_start:
             cart.phi[lane] = TURN * uniform(world.seed[lane], index)
         else:
-            cart.phi[lane] = (8 + index % PAPER_CARTS) / 10 * math.pi
+            cart.phi[lane] = paper_angle(index)
         cart.x[lane] = (index - 2) * START_SPACING
         cart.v[lane] = cart.omega[lane] = 0.0
+
+
+@kernel
+def paper_angle(cart: int) -> float:
+    return (8 + cart % PAPER_CARTS) / 10 * math.pi
 
 
 @kernel

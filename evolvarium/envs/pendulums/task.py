@@ -39,6 +39,7 @@ BODY = Body(
     ),
     has_neighbours=True,
 )
+SHOVE = 1.5  # radians a second
 KERNEL = TaskKernel(physics.reset, physics.sense, physics.step)
 
 
@@ -47,7 +48,9 @@ class Pendulums(Task):
 
     name = "pendulums"
     violations = physics.VIOLATIONS
+    traced = ("x", "v", "phi", "omega")
     reset_options = ("angles",)
+    disturbance_keys = "1-9: shove"
     steps_per_second = round(1 / physics.DT)
 
     n_agents: Whole = Field(2, ge=1, le=MOST_AGENTS)
@@ -122,6 +125,13 @@ class Pendulums(Task):
 
     def world(self) -> World:
         return KernelWorld(self)
+
+    def disturb(self, world: KernelWorld, key: str) -> None:
+        """A digit shoves that pendulum, further the way that it turns."""
+        digits = "123456789"[: self.n_agents]
+        if len(key) == 1 and key in digits:
+            spin = world.agents["omega"][0, digits.index(key)]
+            spin += np.copysign(SHOVE, spin)
 
     def scene(self) -> Scene:
         from evolvarium.envs.pendulums.scene import PendulumScene

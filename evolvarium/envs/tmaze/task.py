@@ -29,10 +29,12 @@ class TMaze(Task):
 
     name = "tmaze"
     counters = m.COUNTERS
+    traced = ("x", "y")
     reset_options = ("high_side",)
     fastest = {"physics": "compiled"}  # noqa: RUF012
     steps_per_second = 10
     playback_speed = 4.0
+    disturbance_keys = "s: swap the rewards"
     lanes = 64
     test_sets = 25
 
@@ -100,6 +102,10 @@ class TMaze(Task):
         from evolvarium.envs.tmaze.pymunk_engine import PymunkMaze
 
         return PymunkMaze(self)
+
+    def disturb(self, world: KernelWorld, key: str) -> None:
+        if key == "s":
+            world.worlds["first_high_side"] *= -1
 
     def scene(self) -> Scene:
         from evolvarium.envs.tmaze.scene import MazeScene

@@ -1,7 +1,7 @@
 """The summary as a LaTeX table."""
 
-from evolvarium.analysis.statistics import Estimate
-from evolvarium.experiments.reporting.summary import Group, figure
+from evolvarium.analysis.statistics import Estimate, rounded
+from evolvarium.experiments.reporting.summary import Group
 
 SPECIAL = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -35,5 +35,5 @@ def latex_table(groups: list[Group]) -> str:
 
 
 def _with_interval(estimate: Estimate) -> str:
-    interval = f"\\ [{', '.join(map(figure, estimate.interval))}]" if estimate.interval else ""
-    return f"${figure(estimate.median)}{interval}$"
+    interval = f"\\ [{', '.join(map(rounded, estimate.interval))}]" if estimate.interval else ""
+    return f"${rounded(estimate.median)}{interval}$"

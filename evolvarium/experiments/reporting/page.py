@@ -1,17 +1,14 @@
 """report.html, which holds everything it shows, and the files for a paper."""
 
-import base64
-import json
 import re
 
-import jinja2
-
-from evolvarium.analysis.style import colour, rendered
+from evolvarium.analysis.pages import save_figure, write_page
+from evolvarium.analysis.plots.style import colour
 from evolvarium.experiments.folder import FIGURES_FOLDER, REPORT_FILE, TABLE_FILE, ExperimentFolder
 from evolvarium.experiments.plan import Plan, fingerprint
 from evolvarium.experiments.reporting.latex import latex_table
 from evolvarium.experiments.reporting.pictures import animations, figures
-from evolvarium.experiments.reporting.summary import MEASURES, Group, figure, summarise
+from evolvarium.experiments.reporting.summary import MEASURES, Group, summarise
 from evolvarium.experiments.results import Results
 from evolvarium.harness.files import write_atomically
 
@@ -23,13 +20,9 @@ def write_report(plan: Plan, folder: ExperimentFolder, results: Results) -> None
     write_atomically(folder.path / TABLE_FILE, latex_table(groups))
     names = dict.fromkeys(sample.name for group in groups for sample in group.samples)
     colours = {name: colour(index) for index, name in enumerate(names)}
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    templates.filters |= {"figure": figure, "base64": _base64, "json": json.dumps}
-    page = templates.get_template("report.html").render(
+    write_page(
+        folder.path / REPORT_FILE,
+        "report.html",
         plan=plan,
         results=results,
         groups=groups,
@@ -40,7 +33,6 @@ def write_report(plan: Plan, folder: ExperimentFolder, results: Results) -> None
         metrics=results.metrics,
         versions=results.versions,
     )
-    write_atomically(folder.path / REPORT_FILE, page)
 
 
 def _save_figures(
@@ -50,13 +42,7 @@ def _save_figures(
     stem = "-".join(re.findall(r"\w+(?:\.\w+)?", group.name, re.ASCII))
     if not 0 < len(stem) <= LONGEST_FILE_STEM:
         stem = f"{stem[:LONGEST_FILE_STEM]}-{fingerprint(group.name)[:8]}"
-    images = []
-    for name, description, plot in figures(group, colours, folder):
-        write_atomically(folder.path / FIGURES_FOLDER / f"{name}_{stem}.pdf", rendered(plot, "pdf"))
-        plot.set_layout_engine("none")  # laying it out again would take half the time
-        images.append((description, rendered(plot, "svg")))
-    return images
-
-
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode()
+    return [
+        (description, save_figure(plot, folder.path / FIGURES_FOLDER / f"{name}_{stem}", "pdf"))
+        for name, description, plot in figures(group, colours, folder)
+    ]

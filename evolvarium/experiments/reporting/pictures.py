@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from evolvarium.analysis.comparison_plots import (
+from evolvarium.analysis.plots.comparison import (
     Band,
     Series,
     box_plot,
@@ -13,11 +13,13 @@ from evolvarium.analysis.comparison_plots import (
     quartile_band,
     thinned,
 )
+from evolvarium.analysis.statistics import rounded
 from evolvarium.core.errors import InputError
 from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.plan import spelt_out
-from evolvarium.experiments.reporting.summary import MEASURES, Group, Sample, figure
-from evolvarium.harness.playback import Pace, Playback, animation
+from evolvarium.experiments.reporting.summary import MEASURES, Group, Sample
+from evolvarium.harness.playback import Pace, Playback
+from evolvarium.harness.recording import animation
 from evolvarium.harness.run_folder import RunFolder
 
 UNITS = {"evaluations": "evaluations", "steps": "world steps"}
@@ -84,7 +86,7 @@ def animations(groups: list[Group], folder: ExperimentFolder) -> Iterator[Animat
             ((sample.cell, row) for sample in rivals for row in sample.rows),
             key=lambda pair: pair[1]["fitness"],
         )
-        caption = f"{spelt_out(cell.condition)}; fitness {figure(row['fitness'])}; {row['folder']}"
+        caption = f"{spelt_out(cell.condition)}; fitness {rounded(row['fitness'])}; {row['folder']}"
         try:
             playback = Playback(folder.path / row["folder"], None, 0, {})
             pace = Pace(speed=2 * playback.task.playback_speed, seconds=ANIMATION_SECONDS)

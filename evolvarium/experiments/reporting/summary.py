@@ -51,18 +51,13 @@ class Group:
 
 def summarise(plan: Plan, results: Results) -> list[Group]:
     """Methods are compared within each condition; a lone method's conditions, with each other."""
-    rows: dict[str, list[Row]] = {}
-    for row in results.rows:
-        rows.setdefault(row["folder"].removeprefix("runs/").rpartition("-")[0], []).append(row)
     one_arm = len({cell.arm for cell in plan.cells}) == 1 < len(plan.cells)
     groups: dict[str, Group] = {}
     for cell in plan.cells:
-        if cell.key in rows:
+        if rows := results.of(cell):
             names = spelt_out(cell.condition), cell.arm
             group, name = reversed(names) if one_arm else names
-            groups.setdefault(group, Group(group)).samples.append(
-                Sample(cell, name, rows[cell.key])
-            )
+            groups.setdefault(group, Group(group)).samples.append(Sample(cell, name, rows))
     _test(list(groups.values()))
     return list(groups.values())
 
@@ -81,8 +76,3 @@ def _test(groups: list[Group]) -> None:
         ]
         for (_, pair), test in zip(family, compare_pairs(values), strict=True):
             pair.tests[measure] = test
-
-
-def figure(value: float) -> str:
-    """A score, to about three figures."""
-    return f"{value:.3f}" if abs(value) < 10 else f"{value:.1f}"

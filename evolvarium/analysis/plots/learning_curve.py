@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from evolvarium.analysis.style import colour, tidy
+from evolvarium.analysis.plots.style import colour, tidy
 from evolvarium.harness.run import Run
 
 MOST_POINTS = 5000

@@ -1,0 +1,81 @@
+"""An evolved network's neurons, links and modules (modular paper, Figures 9 and 10)."""
+
+from typing import NamedTuple
+
+from evolvarium.analysis.subject import NotApplicableError, Source
+from evolvarium.controllers.age.encoding import AgeEncoding
+from evolvarium.controllers.neat.decoder import NeatDecoder
+from evolvarium.controllers.networks import entries as e
+from evolvarium.controllers.networks.graph import GraphNetwork
+from evolvarium.core.policy import KernelPolicy
+from evolvarium.harness.champion import TrainedPolicy
+from evolvarium.harness.evaluation import as_policy, controller_of
+
+
+class Link(NamedTuple):
+    source: int
+    target: int
+    weight: float  # at birth; for a modulation, its strongest term
+    modulates: bool
+
+
+class Module(NamedTuple):
+    neurons: list[int]
+    sensors: list[str]  # that are wired to one of them
+    is_working: bool  # it has an input and an output: for AGE as genes, which the paper counts
+
+
+class Network(NamedTuple):
+    names: dict[int, str]  # by node
+    links: list[Link]
+    modules: list[Module]
+    numbering: e.Nodes
+
+    @property
+    def working_modules(self) -> int:
+        return sum(module.is_working for module in self.modules)
+
+    def parts(self, first: str, second: str) -> bool:
+        """Whether one module hears the sensor `first` but not `second`, and another `second`."""
+        heard = [module.sensors for module in self.modules]
+        has_alone = any(first in sensors and second not in sensors for sensors in heard)
+        return has_alone and any(second in sensors for sensors in heard)
+
+
+def network(policy: Source) -> Network:
+    """An AGE network's modules are its genome's; any other network is one module."""
+    policy = as_policy(policy)
+    controller, decoder = controller_of(policy), None
+    if isinstance(policy, TrainedPolicy):
+        decoder = policy.settings.method.decoder(policy.settings.task)
+        genomes = decoder.parse(policy.genome)
+    if isinstance(decoder, NeatDecoder):
+        architecture, entries = decoder.network, e.padded([decoder.entries(genomes[0])[0]])[0]
+    elif isinstance(controller, KernelPolicy) and isinstance(controller.architecture, GraphNetwork):
+        architecture, entries = controller.architecture, controller.parameters[0]
+    else:
+        raise NotApplicableError("This is no network with an evolved topology.")
+    numbering, names = e.Nodes.of(architecture.body), architecture.node_names(entries)
+    links = [
+        Link(int(source), int(target), float(values[abs(values).argmax()]), kind == e.MODULATION)
+        for kind, source, target, values in entries[entries["kind"] >= e.LINK]
+        # A sink's bias only shifts an output's range.
+        if values.any() and (source != e.BIAS or target >= numbering.first_neuron)
+    ]
+
+    def module(neurons: list[int], is_working: bool | None = None) -> Module:
+        sources = {link.source for link in links if link.target in neurons}
+        sensors = [names[node] for node in sorted(sources) if e.BIAS < node < numbering.inbox]
+        drives = any(link.source in neurons and link.target < numbering.outbox for link in links)
+        return Module(
+            neurons, sensors, bool(sensors and drives) if is_working is None else is_working
+        )
+
+    if isinstance(decoder, AgeEncoding):
+        genetic = zip(
+            decoder.neurons_by_module(genomes[0]), decoder.working(genomes[0]), strict=True
+        )
+        modules = [module(list(neurons), is_working) for neurons, is_working in genetic]
+    else:
+        modules = [module(entries["target"][entries["kind"] == e.NEURON].tolist())]
+    return Network(names, links, modules, numbering)
