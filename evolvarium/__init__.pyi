@@ -24,14 +24,14 @@ from .harness.evaluation import evaluate as evaluate
 from .harness.methods.base import Method as Method
 from .harness.methods.evolutionary import EncodedMethod as EncodedMethod
 from .harness.plugins import register as register
-from .harness.recording import record as record
 from .harness.run import Run as Run
 from .harness.sb3.bridge import SB3Policy as SB3Policy
 from .harness.sb3.bridge import from_sb3 as from_sb3
 from .harness.sb3.bridge import sb3_env as sb3_env
 from .harness.scores import Scores as Scores
 from .harness.training import train as train
-from .harness.watching import watch as watch
+from .harness.viewing.recording import record as record
+from .harness.viewing.watching import watch as watch
 
 __version__: str
 ENV_IDS: dict[str, str]

@@ -65,8 +65,8 @@ def watch(
     seconds: Annotated[float, typer.Option(help="The longest that the GIF plays.")] = 12,
 ) -> None:
     """Play a policy in a window, with its live state."""
-    from evolvarium.harness import recording, watching
     from evolvarium.harness.champion import load
+    from evolvarium.harness.viewing import recording, watching
 
     loaded, options = load(policy), options_from(assignments, n_agents=agents)
     task = loaded.settings.task.on_reference_engine().but(**options)
@@ -83,7 +83,7 @@ def demo(
     agents: Agents = None,
 ) -> None:
     """Play the zoo's best. Digits shove a pendulum, s swaps the rewards, tab changes the task."""
-    from evolvarium.harness import demo
+    from evolvarium.harness.viewing import demo
 
     demo.demo(task, agents)
 

@@ -57,10 +57,6 @@ class Architecture(ABC):
         """The state of a one-lane memory."""
         return {}
 
-    @property
-    def is_random(self) -> bool:
-        return False
-
     def for_gpu(self, parameters: Records) -> tuple[Self, Array]:
         """This with a memory whose size does not depend on the rows, and which rows fit in it."""
         return self, np.full(len(parameters), self.suits_gpu)

@@ -4,8 +4,8 @@ from PIL import Image
 
 import evolvarium
 from evolvarium.core.window import Window
-from evolvarium.harness import demo, watching
-from evolvarium.harness.playback import Playback
+from evolvarium.harness.viewing import demo, watching
+from evolvarium.harness.viewing.playback import Playback
 
 
 def watch_with_keys(monkeypatch, policy, keys):
@@ -84,7 +84,6 @@ def test_the_demo_changes_task_and_starts_again_after_a_crash(monkeypatch):
 
     monkeypatch.setattr(Playback, "frame", note)
     monkeypatch.setattr(Window, "show", show)
-    for module in (demo, watching):
-        monkeypatch.setattr(module, "is_visible", lambda: True)
+    monkeypatch.setattr(watching, "is_visible", lambda: True)
     demo.demo("Pendulums", 2)
     assert [each[:2] for each in dict.fromkeys(shown)] == [("pendulums", 2)] * 2 + [("tmaze", 1)]

@@ -55,10 +55,6 @@ class HormoneSystem(Architecture):
     hormones: int = 1
     noise: float = 0.0  # the half width of the uniform noise on every concentration
 
-    @property
-    def is_random(self) -> bool:
-        return self.noise > 0
-
     def allocate(self, parameters: Records, n_agents: int, lanes: int) -> Memory:
         templates = _blank_memory(self, n_agents, lanes)
         memory = Memory(*(allocate(part.dtype, len(part)) for part in templates))

@@ -11,13 +11,11 @@ from evolvarium.envs.tmaze import layout as m
 from evolvarium.envs.tmaze import rules, senses
 from evolvarium.envs.tmaze.senses import LEFT, RIGHT, TINY
 
-CROWD_PASSES = 4
-
 
 @kernel
 def step(maze: Record, robots: Records) -> None:
     rules.before_contacts(maze, robots)
-    for _ in range(CROWD_PASSES if len(robots) > 1 else 1):
+    for _ in range(rules.contact_passes(len(robots))):
         for index in range(len(robots)):
             for other in range(index + 1, len(robots)):
                 each_lane(push_apart, robots[index], robots[other])

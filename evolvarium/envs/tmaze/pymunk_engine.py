@@ -13,7 +13,6 @@ from evolvarium.envs.episode import open_episode, read_lane, tally, write_lane
 from evolvarium.envs.kernel_world import REFUSED, KernelWorld, Outcome, outcome_of
 from evolvarium.envs.tmaze import layout as m
 from evolvarium.envs.tmaze import rules, senses
-from evolvarium.envs.tmaze.compiled_engine import CROWD_PASSES
 
 WALL_THICKNESS = 20.0
 DT, RADIUS, IR_RANGE = float(m.DT), float(m.RADIUS), float(m.IR_RANGE)
@@ -36,7 +35,7 @@ class Physics:
             shape.filter = own_group
         self._places: list[tuple[float, float] | None] = [None] * robots
         # One step finds the overlaps of a move, and each further one undoes those last found.
-        self._steps_per_move = 1 + (CROWD_PASSES if robots > 1 else 1)
+        self._steps_per_move = 1 + rules.contact_passes(robots)
 
     def resolve_contacts(self, exchange: Array) -> None:
         for index, row in enumerate(exchange.tolist()):

@@ -14,6 +14,7 @@ from evolvarium.envs.tmaze import layout as m
 SIDE_DRAW, SWAP_DRAW, NOISE_STREAM = range(3)
 TOUCH = np.float32(1e-4)  # a shallower overlap is rounding from the last push, not a contact
 TICKETS_PER_STEP = 2 * m.MOST_ROBOTS  # arrivals, then robots sent back
+CROWD_PASSES = 4
 NO_TICKET = np.iinfo(np.int32).max
 
 
@@ -39,6 +40,11 @@ def reset(maze: Record, robots: Records, lane: int, start: Array) -> None:
 def before_contacts(maze: Record, robots: Records) -> None:
     for index in range(len(robots)):
         each_lane(drive, maze, robots[index], index)
+
+
+@kernel
+def contact_passes(robots: int) -> int:
+    return CROWD_PASSES if robots > 1 else 1
 
 
 @kernel

@@ -7,7 +7,7 @@ from evolvarium.core.policy import Policy
 from evolvarium.core.task import Task
 from evolvarium.core.window import NO_DISPLAY, Window, has_display, is_visible
 from evolvarium.harness.champion import Location
-from evolvarium.harness.playback import FASTEST, SLOWEST, Pace, Playback
+from evolvarium.harness.viewing.playback import FASTEST, SLOWEST, Pace, Playback
 
 FRAME_RATE = 50
 KEYS = "space: pause", "up, down: speed", "right: step", "r: restart", "q: quit"

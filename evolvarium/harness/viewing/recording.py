@@ -11,7 +11,7 @@ from evolvarium.core.policy import Policy
 from evolvarium.core.task import Task
 from evolvarium.harness.champion import Location
 from evolvarium.harness.files import write_atomically
-from evolvarium.harness.playback import Pace, Playback
+from evolvarium.harness.viewing.playback import Pace, Playback
 
 GIF_RATE, GIF_WIDTH = 20, 720  # frames a second, and pixels
 LAST_FRAME_MILLISECONDS = 1500

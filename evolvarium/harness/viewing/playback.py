@@ -12,9 +12,9 @@ from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
 from evolvarium.envs.viewer import scene_of
 from evolvarium.harness.champion import Location, live_state
-from evolvarium.harness.dashboard import Dashboard
 from evolvarium.harness.evaluation import as_policy, controller_of, task_for
 from evolvarium.harness.rollout import reset_policy
+from evolvarium.harness.viewing.dashboard import Dashboard
 
 SLOWEST, FASTEST = 1 / 64, 256
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.registry import canonical
-from evolvarium.core.task import MOST_EPISODE_STEPS
-from evolvarium.core.window import NO_DISPLAY, has_display, is_visible
-from evolvarium.harness.playback import Playback
-from evolvarium.harness.watching import Screening
+from evolvarium.core.window import NO_DISPLAY, has_display
+from evolvarium.harness.viewing.playback import Playback
+from evolvarium.harness.viewing.watching import Screening
 
 SHOWS: dict[str, tuple[str, dict[str, Any]]] = {  # the policy, and the task's options
     "pendulums": ("zoo:pendulums-robust", {"n_agents": 3, "start": "random"}),
@@ -32,9 +31,7 @@ def demo(task: str = "pendulums", n_agents: int | None = None) -> None:
 def _play(name: str, team: dict[str, int]) -> bool:
     """Returns whether the other task is wanted."""
     policy, options = SHOWS[name]
-    # Nobody could close an invisible window, so there the episode keeps its usual end.
-    endless = {"episode_steps": MOST_EPISODE_STEPS} if is_visible() else {}
-    playback, rested = Playback(policy, None, 0, options | endless | team), 0.0
+    playback, rested = Playback(policy, None, 0, options | team), 0.0
     with Screening(playback, None, "tab: other task") as screening:
         while screening.is_open:
             if "tab" in screening.next_frame():

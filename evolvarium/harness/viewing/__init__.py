@@ -1,0 +1,1 @@
+"""Episodes on screen and as GIFs."""
