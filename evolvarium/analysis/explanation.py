@@ -44,7 +44,9 @@ class Explanation:
         self.policy, controller, self.task = subject
         is_compiled = isinstance(controller, KernelPolicy) and self.task.kernel
         self._effort, self._seed = COMPILED if is_compiled else INTERPRETED, seed
-        self._sets = max(self._effort.test_episodes // len(self.task.trials), 1)
+
+    def _sets(self, task: Task) -> int:
+        return max(self._effort.test_episodes // len(task.trials), 1)
 
     @cached_property
     def episode(self) -> traces.Trace:
@@ -133,14 +135,14 @@ class Explanation:
         if self.task.most_agents() == 1:
             raise NotApplicableError("The task has only one agent.")
         found = {
-            kind: generalisation.transfer(self.policy, task, sets=self._sets)
+            kind: generalisation.transfer(self.policy, task, sets=self._sets(task))
             for kind, task in self._kinds_of_episodes.items()
         }
         return behaviour.transfer_plot(found), "The same controller, with no further training."
 
     def ablations(self) -> Finding:
         found = {
-            kind: ablations(self.policy, task, sets=self._sets)
+            kind: ablations(self.policy, task, sets=self._sets(task))
             for kind, task in self._kinds_of_episodes.items()
         }
         return behaviour.ablation_plot(found), (

@@ -19,6 +19,7 @@ from evolvarium.harness.gpu.frame import Frame, as_device_rows, blank_frame
 from evolvarium.harness.rollout import FIRST_COUNTER, FITNESS, fused_rollout
 
 THREADS_PER_BLOCK = 64
+CACHES_A_WAVE = 2.5  # an episode reads only a part of its parameters at a time
 PROCESS_BYTES = 1 << 30  # its context, its code and a launch's arrays
 IS_SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 
@@ -63,10 +64,22 @@ def launch(task: Task, requests: Sequence[Request]) -> list[Array]:
 def start_threads(task: Task, batch: PolicyBatch, on_device: Sequence[Any]) -> None:
     frame = tuple((part.tobytes(), part.dtype) for part in blank_frame(task, batch))
     function = _jitted(task.kernel, batch.architecture.kernel, frame)
+    parameters, *by_job = on_device
+    jobs = len(by_job[0])
+    wave = math.ceil(jobs / _waves(parameters.nbytes))
     # The warning is about launches too small to fill the GPU.
     with unfused_arithmetic(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*Grid size")
-        function[math.ceil(len(on_device[-1]) / THREADS_PER_BLOCK), THREADS_PER_BLOCK](*on_device)
+        for first in range(0, jobs, wave):
+            own = (array[first : first + wave] for array in by_job)
+            function[math.ceil(wave / THREADS_PER_BLOCK), THREADS_PER_BLOCK](parameters, *own)
+
+
+def _waves(parameter_bytes: int) -> int:
+    """Threads go in waves, so that the table entries which they read stay in the GPU's cache."""
+    if IS_SIMULATED:
+        return 1
+    return math.ceil(parameter_bytes / (CACHES_A_WAVE * cuda.get_current_device().L2_CACHE_SIZE))
 
 
 def processes_that_fit(frame_bytes: int) -> int:
