@@ -8,6 +8,7 @@ demo: .venv-demo/ready
 	$(DEMO)/evolvarium train ahhs pendulums --agents 2 --out runs/demo
 	$(DEMO)/evolvarium watch runs/demo --record runs/demo/champion.gif
 	@echo "For a live window, run: $(DEMO)/evolvarium watch runs/demo"
+	@echo "To play with the best controllers, run: $(DEMO)/evolvarium demo"
 
 test: .venv-dev/ready
 	$(DEV)/ruff check .
