@@ -1,5 +1,6 @@
 """What the sections share."""
 
+import gc
 import os
 import time
 
@@ -24,6 +25,7 @@ def seconds(work, repeats=5):
 def warm_runs(method, task, seeds=1, **options):
     brief = {"steps": 1, "generations": None} if "steps" in options else {"generations": 2}
     evolvarium.train(method, task, **options | brief | {"episode_steps": 5})
+    gc.collect()  # or a short run may pay for what the last one left
     return [evolvarium.train(method, task, seed=seed, **options) for seed in range(seeds)]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from neat.species import Species
 
 from evolvarium.core.lanes import Array
-from evolvarium.core.process_wide import LIBRARY_GLOBALS
+from evolvarium.core.process_wide import LIBRARY_GLOBALS, collector_paused
 from evolvarium.core.search import Search, State
 
 SPECIES_FACTS = ("created", "last_improved", "fitness_history")
@@ -65,6 +65,7 @@ class NeatSearch(Search):
     def propose(self) -> list[Any]:
         return list(self._neat.population.values())
 
+    @collector_paused()
     def learn(self, genomes: list[Any], fitness: Array) -> None:
         config, run = self._config, self._neat
         for genome, value in zip(genomes, fitness.tolist(), strict=True):

@@ -1,6 +1,5 @@
 """Where legs run: processes on this machine, or a Dask cluster."""
 
-import gc
 import os
 import signal
 import threading
@@ -83,7 +82,6 @@ def _serve(coordinator: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(200_000)  # NEAT makes a million short-lived genes in a run
     parent = os.getppid()
     threading.Thread(target=follow, daemon=True).start()
 

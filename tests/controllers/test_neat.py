@@ -1,3 +1,4 @@
+import gc
 import random
 
 import neat
@@ -109,6 +110,7 @@ def test_the_global_generator_is_neither_changed_nor_used():
     first = run()
     assert random.getstate() == before
     assert neat.genome.choice is random.choice
+    assert gc.isenabled()
     assert run(lambda _: random.seed(5)).history == first.history
 
 

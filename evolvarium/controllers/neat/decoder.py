@@ -14,6 +14,7 @@ from evolvarium.core.encoding import Decoder, Json
 from evolvarium.core.errors import InputError
 from evolvarium.core.options import Options
 from evolvarium.core.policy import Policy, PolicyBatch
+from evolvarium.core.process_wide import collector_paused
 
 FAR = 1e20
 COMPILED_ACTIVATIONS = {  # as a neuron's slope, scale, offset, low and high
@@ -46,6 +47,7 @@ class NeatDecoder(Decoder):
         )
         self._numbering = e.Nodes.of(body)
 
+    @collector_paused()
     def decode(self, genomes: list[Any]) -> Sequence[Policy]:
         rows, runnable = zip(*map(self.entries, genomes), strict=True)
         kept: list[list[e.Entry]] = [
