@@ -56,6 +56,7 @@ def reproduce(
     quick: Annotated[bool, typer.Option("--quick", help="A try that proves nothing.")] = False,
     replicates: Annotated[str | None, count("Runs of each setting.")] = None,
     generations: Annotated[str | None, count("Generations of each run.")] = None,
+    seed: Annotated[int | None, typer.Option(help="For other runs than the published.")] = None,
     assignments: Assignments = None,
     workers: Workers = None,
     cluster: Cluster = None,
@@ -64,7 +65,7 @@ def reproduce(
     """Run a paper's experiments, draw its figures, and give a verdict on each of its claims."""
     from evolvarium.experiments.studies import reproduction
 
-    changes = options_from(assignments, replicates=replicates, generations=generations)
+    changes = options_from(assignments, replicates=replicates, generations=generations, seed=seed)
     for key in changes.keys() & {"figures", "quick", "cluster", "on_progress"}:
         raise InputError(f"{key} is no option of a run, so --set cannot give it.")
     with ProgressBar(study) as bar:

@@ -188,7 +188,7 @@ def _cell(
     return Cell(
         key=f"{method.name}-{fingerprint(seed, method.name, task, changed, stored['budget'])[:12]}",
         label=label,
-        variant={key: resolved[key] for key in method_sweeps if len(method_sweeps[key]) > 1},
+        variant={key: resolved.get(key) for key in method_sweeps if len(method_sweeps[key]) > 1},
         condition={key: stored["task_options"][key] for key in swept_by_task},
         settings=stored,
     )
