@@ -37,10 +37,8 @@ def estimate(values: Array) -> Estimate:
     return Estimate(float(np.median(values)), (float(interval.low), float(interval.high)))
 
 
-def interval_of(statistic: Callable[..., Any], *samples: Array) -> tuple[float, float] | None:
+def interval_of(statistic: Callable[..., Any], *samples: Array) -> tuple[float, float]:
     """A 95% percentile bootstrap interval. Each sample is resampled along its first axis."""
-    if min(map(len, samples)) < 2:
-        return None
 
     def of_rows(*rows: Array) -> float:
         return float(statistic(*(sample[own] for sample, own in zip(samples, rows, strict=True))))

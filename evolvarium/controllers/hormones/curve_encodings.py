@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from evolvarium.controllers.hormones.dynamics import ENTRIES
-from evolvarium.controllers.hormones.system import HORMONE_GENES, HormoneOptions, wiring
+from evolvarium.controllers.hormones.system import HORMONE_GENES, HormoneOptions, wiring, with_genes
 from evolvarium.controllers.hormones.tables import OFFSET, HormoneTables
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import VectorEncoding
@@ -65,9 +65,8 @@ class CurveEncoding(VectorEncoding):
         tables["sensing"][:, sides, slots] = curves[:, :sensors]
         tables["reaction"][..., OFFSET] = curves[:, sensors:-actuators]
         tables["actuating"] = curves[:, -actuators:]
-        for index, gene in enumerate(HORMONE_GENES):
-            tables[gene] = genomes[:, index : first_curve : len(HORMONE_GENES)]
-        return PolicyBatch(self._system, tables)
+        hormones = genomes[:, :first_curve].reshape(len(genomes), -1, len(HORMONE_GENES))
+        return PolicyBatch(self._system, with_genes(tables, hormones))
 
 
 class DirectTableEncoding(CurveEncoding):

@@ -18,7 +18,7 @@ from evolvarium.core.simd import each_lane
 @kernel
 def act(parameters: Records, memory: Memory, agents: Records) -> None:
     block, cells = memory.block[0], memory.cells
-    sides = len(block.sensor)
+    sides = len(cells) // len(agents)
     for index in range(len(agents)):
         own_cells = cells[index * sides : (index + 1) * sides]
         for lane in range(len(block.lanes)):

@@ -12,6 +12,7 @@ from evolvarium.controllers.hormones.system import (
     HORMONE_GENES,
     HormoneOptions,
     wiring,
+    with_genes,
 )
 from evolvarium.controllers.hormones.tables import HormoneTables
 from evolvarium.core.body import Body
@@ -73,11 +74,11 @@ class RuleEncoding(VectorEncoding):
             return PolicyBatch(self._tables, self.as_tables(genomes))
         hormones, rules = self._chromosomes(genomes)
         system = DirectSum(self.body, self.options.hormones)
-        return PolicyBatch(system, _with_genes(system.holding(rules, *self._scales), hormones))
+        return PolicyBatch(system, with_genes(system.holding(rules, *self._scales), hormones))
 
     def as_tables(self, genomes: Array) -> Records:
         hormones, rules = self._chromosomes(genomes)
-        return _with_genes(self._summed(rules), hormones)
+        return with_genes(self._summed(rules), hormones)
 
     def rule_by_rule(self, genome: Array) -> Records:
         """The tables that each rule would make alone."""
@@ -104,9 +105,3 @@ class RuleEncoding(VectorEncoding):
             hormones.reshape(len(genomes), -1, len(HORMONE_GENES)),
             rules.reshape(len(genomes), -1, len(RULE_GENES)),
         )
-
-
-def _with_genes(parameters: Records, hormones: Array) -> Records:
-    for index, gene in enumerate(HORMONE_GENES):
-        parameters[gene] = hormones[..., index]
-    return parameters

@@ -50,6 +50,13 @@ def hormone_fields(hormones: int) -> list[tuple[str, type, tuple[int]]]:
     return [(gene, np.float32, (hormones,)) for gene in HORMONE_GENES]
 
 
+def with_genes(parameters: Records, hormones: Array) -> Records:
+    """Fill in the fields above from hormones [genome, hormone, gene]."""
+    for index, gene in enumerate(HORMONE_GENES):
+        parameters[gene] = hormones[..., index]
+    return parameters
+
+
 @dataclass(frozen=True)
 class HormoneSystem(Architecture):
     hormones: int = 1
@@ -75,7 +82,6 @@ def _blank_memory(system: HormoneSystem, n_agents: int, lanes: int) -> Memory:
     sides, slots = wires.sensor_in_slot.shape
     low, scale = sensor_scales(body)
     constants: dict[str, Any] = {
-        "sensor": wires.sensor_in_slot,
         "low": low,
         "scale": scale,
         "rest": rest_values(body),

@@ -1,6 +1,7 @@
 """The modular paper's figures and claims."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -104,12 +105,13 @@ def best_network(runs: Runs) -> Findings:
     yield Picture(figure, f"The fittest modular champion. {caption}")
 
 
-def _effects(runs: Runs, method: str) -> list[MutationEffects]:
-    return [mutation_effects(champion) for champion in runs.where(method=method).champions]
+@lru_cache(maxsize=1)  # Figures 11 and 12 are of the same mutants
+def _effects(runs: Runs) -> list[list[MutationEffects]]:
+    return [list(map(mutation_effects, runs.where(method=method).champions)) for method in METHODS]
 
 
 def robustness(runs: Runs) -> Findings:
-    found = [_effects(runs, method) for method in METHODS]
+    found = _effects(runs)
     changes = [np.array([each.robustness for each in own]) for own in found]
     yield _boxes(changes, "mean change of fitness", "Over 1,000 mutants of each champion.")
     shares = [
@@ -124,9 +126,7 @@ def robustness(runs: Runs) -> Findings:
 
 
 def pleiotropy(runs: Runs) -> Findings:
-    modular, plain = (
-        np.array([each.pleiotropy for each in _effects(runs, method)]) for method in METHODS
-    )
+    modular, plain = (np.array([each.pleiotropy for each in own]) for own in _effects(runs))
     yield _boxes((modular, plain), "share of pleiotropic mutants", "Over the same mutants.")
     claim = "Non-modular networks have more pleiotropic mutations"
     yield Claim(claim, "p < 0.0002", exceeds({"": (plain, modular)}), ("champions",))

@@ -28,7 +28,7 @@ class Claim(NamedTuple):
     departures: tuple[str, ...] = ()  # besides those that bear on the whole study
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Runs:
     """Some of an experiment's finished runs."""
 
@@ -41,9 +41,10 @@ class Runs:
     def __getitem__(self, column: str) -> Array:
         return np.array([row[column] for row in self.rows])
 
-    def by(self, option: str, column: str = "fitness") -> dict[Any, Array]:
+    def by(self, option: str) -> dict[Any, Array]:
+        """The champions' fitness for each value of `option`."""
         values = dict.fromkeys(row[option] for row in self.rows)
-        return {value: self.where(**{option: value})[column] for value in values}
+        return {value: self.where(**{option: value})["fitness"] for value in values}
 
     @cached_property
     def champions(self) -> list[TrainedPolicy]:
@@ -53,8 +54,8 @@ class Runs:
     def histories(self) -> list[History]:
         return [RunFolder(self.results.folder / row["folder"]).history() for row in self.rows]
 
-    def best(self, column: str = "fitness") -> TrainedPolicy:
-        return load(self.results.folder / self.rows[self[column].argmax()]["folder"])
+    def best(self) -> TrainedPolicy:
+        return load(self.results.folder / self.rows[self["fitness"].argmax()]["folder"])
 
 
 Findings = Iterator[Picture | Claim]

@@ -32,9 +32,10 @@ def write_up(
 ) -> Reproduction:
     """Every file's name starts with `stem`."""
     sections, verdicts = {}, []
+    finished = {name: Runs(own, own.rows) for name, own in results.items()}
     for name in parts:
         title, find, needs = study.parts[name]
-        found = list(find(*(Runs(results[each], results[each].rows) for each in needs)))
+        found = list(find(*(finished[each] for each in needs)))
         pictures = [each for each in found if isinstance(each, Picture)]
         sections[f"Figure {name}: {title}" if name.isdigit() else title] = [
             (
