@@ -14,7 +14,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
-from evolvarium.core import simd
+from evolvarium.core import simd, vector_code
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -58,7 +58,8 @@ class Compiled:
         # numba names cache files after the function and overlooks edits to its callees. A name per
         # version and signature also keeps processes that compile at once out of each other's files.
         digest = hashlib.sha256(repr((list(_ingredients(source, set())), signature)).encode())
-        digest.update(Path(simd.__file__).read_bytes())
+        for module in (simd, vector_code):
+            digest.update(Path(str(module.__file__)).read_bytes())
         function.__qualname__ = f"{source.__name__}_{digest.hexdigest()[:20]}"
         dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
         with contextlib.suppress(RuntimeError):  # raised when no cache folder is writable

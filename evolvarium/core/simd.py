@@ -1,20 +1,15 @@
-"""`each_lane`: the one loop over lanes, built so that LLVM turns it into vector instructions.
+"""Loops over lanes, for kernels. Each body here says what it means, and runs in plain Python.
 
-Left to itself, LLVM unrolls a short loop over lanes into scalar code, or guards it with more alias
-checks than it has work. So this loop carries the hint that its iterations are independent.
+Compiled for one lane, as on a GPU, each is a plain call. For many, it is `vector_code`'s.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 
+from evolvarium.core import vector_code
 from evolvarium.core.lanes import Record
-
-MANY_LANES = 64  # from here, four vectors in flight hide more latency than two
 
 
 def each_lane(rule: Callable[..., None], record: Record, *more: Any) -> None:
@@ -26,64 +21,87 @@ def each_lane(rule: Callable[..., None], record: Record, *more: Any) -> None:
         rule(lane, record, *more)
 
 
-@overload(each_lane, jit_options={"forceinline": True, "_nrt": False})
-def _compiled_each_lane(rule, record, *more):  # type: ignore[no-untyped-def]
+def any_lane(test: Callable[..., bool], record: Record, *more: Any) -> bool:
+    """Whether the kernel `test(lane, record, *more)` holds in some lane."""
+    return any(test(lane, record, *more) for lane in range(len(record.lanes)))
+
+
+def each_lane_where(
+    test: Callable[..., bool], rule: Callable[..., None], record: Record, *more: Any
+) -> None:
+    """For rare events: all lanes take `test(lane, record)`, and those that pass go one by one."""
+    for lane in range(len(record.lanes)):
+        if test(lane, record):
+            rule(lane, record, *more)
+
+
+def scratch(record: Record) -> Record:
+    """This record or one like it, for values that the calling kernel writes and then reads.
+
+    Nothing else points into a new one, so LLVM can keep those values in registers.
+    """
+    return record
+
+
+def align_stack(record: Record) -> None:
+    """For the top of a `Compiled` function that loops over this record's lanes.
+
+    Or vectors that leave their registers straddle cache lines, and in some processes pages, which
+    doubles the time.
+    """
+
+
+def _compiled_as(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    return overload(function, jit_options={"forceinline": True, "_nrt": False}, **options)
+
+
+def _is_one_lane(record: Any) -> bool:
+    return bool(record.typeof("lanes").shape == (1,))
+
+
+@_compiled_as(each_lane)
+def _each_lane(rule, record, *more):  # type: ignore[no-untyped-def]
     def one_lane(rule, record, *more):  # type: ignore[no-untyped-def]
         rule(0, record, *more)
 
     def many_lanes(rule, record, *more):  # type: ignore[no-untyped-def]
-        _independent_loop(rule, record, more)
+        vector_code.side_by_side(rule, record, more)
 
-    return one_lane if record.typeof("lanes").shape == (1,) else many_lanes
-
-
-@intrinsic
-def _independent_loop(typing: Any, rule: Any, record: Any, more: Any) -> Any:
-    call = typing.resolve_function_type(rule, (types.intp, record, *more), {})
-    (lanes,) = record.typeof("lanes").shape
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        given = zip(
-            (record, *more), (values[1], *cgutils.unpack_tuple(builder, values[2])), strict=True
-        )
-        arguments = [
-            context.cast(builder, value, kind, wanted)
-            for (kind, value), wanted in zip(given, call.args[1:], strict=True)
-        ]
-        earlier = set(builder.function.blocks)
-        with cgutils.for_range(builder, context.get_constant(types.intp, lanes)) as loop:
-            context.get_function(rule, call)(builder, (loop.index, *arguments))
-            latch = builder.block
-        blocks = [block for block in builder.function.blocks if block not in earlier]
-        _mark_independent(latch, blocks, 4 if lanes >= MANY_LANES else 2)
-        return context.get_dummy_value()
-
-    return types.none(rule, record, more), generate
+    return one_lane if _is_one_lane(record) else many_lanes
 
 
-def _mark_independent(latch: Any, blocks: list[Any], vectors: int) -> None:
-    """See "llvm.loop.parallel_accesses" in LLVM's language reference."""
-    module = latch.module
-    accesses = _DistinctNode(module, [], name=str(len(module.metadata)))
-    for block in blocks:
-        for instruction in block.instructions:
-            if instruction.opname in ("load", "store", "call"):
-                instruction.set_metadata("llvm.access.group", accesses)
-    hints = [
-        module.add_metadata(["llvm.loop.parallel_accesses", accesses]),
-        module.add_metadata(["llvm.loop.unroll.disable"]),
-        module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(vectors)]),
-    ]
-    loop = _DistinctNode(module, [], name=str(len(module.metadata)))
-    loop.operands = (loop, *hints)
-    latch.terminator.set_metadata("llvm.loop", loop)
+@_compiled_as(any_lane)
+def _any_lane(test, record, *more):  # type: ignore[no-untyped-def]
+    def one_lane(test, record, *more):  # type: ignore[no-untyped-def]
+        return test(0, record, *more)
+
+    def many_lanes(test, record, *more):  # type: ignore[no-untyped-def]
+        return vector_code.any_passes(test, record, more)
+
+    return one_lane if _is_one_lane(record) else many_lanes
 
 
-class _DistinctNode(ir.MDValue):
-    """Metadata that equals only itself, which llvmlite has no class for."""
+@_compiled_as(each_lane_where)
+def _each_lane_where(test, rule, record, *more):  # type: ignore[no-untyped-def]
+    def one_lane(test, rule, record, *more):  # type: ignore[no-untyped-def]
+        if test(0, record):
+            rule(0, record, *more)
 
-    __eq__, __hash__ = object.__eq__, object.__hash__
+    def many_lanes(test, rule, record, *more):  # type: ignore[no-untyped-def]
+        vector_code.those_that_pass(test, rule, record, more)
 
-    def descr(self, buffer: list[str]) -> None:
-        buffer.append("distinct ")
-        super().descr(buffer)
+    return one_lane if _is_one_lane(record) else many_lanes
+
+
+@_compiled_as(scratch, inline="always")  # or it would lie in a stack frame that has ended
+def _scratch(record):  # type: ignore[no-untyped-def]
+    if _is_one_lane(record):
+        return lambda record: record
+    return lambda record: vector_code.on_stack(record)
+
+
+@_compiled_as(align_stack, inline="always")  # it marks the function that it lies in
+def _align_stack(record):  # type: ignore[no-untyped-def]
+    if _is_one_lane(record):
+        return lambda record: None
+    return lambda record: vector_code.align_stack()

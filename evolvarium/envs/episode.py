@@ -74,7 +74,13 @@ def tally(world: Record, agents: Records) -> None:
         each_lane(_add_reward, world, agents[index])
     if len(agents) > 1:
         each_lane(_share_reward, world, float(len(agents)))
+    each_lane(_add_to_return, world)
     each_lane(_close_step, world)
+
+
+@kernel
+def has_ended(lane: int, world: Record) -> bool:
+    return world.ended[lane] != 0
 
 
 @kernel
@@ -93,8 +99,12 @@ def _share_reward(lane: int, world: Record, n_agents: float) -> None:
 
 
 @kernel
-def _close_step(lane: int, world: Record) -> None:
+def _add_to_return(lane: int, world: Record) -> None:
     world.total[lane] += world.reward[lane]
+
+
+@kernel
+def _close_step(lane: int, world: Record) -> None:
     world.steps[lane] += 1
     over = (world.violations[lane] != 0) | (world.steps[lane] >= world.episode_steps)
     world.ended[lane] = world.playing[lane] if over else 0

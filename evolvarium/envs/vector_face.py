@@ -13,6 +13,7 @@ from evolvarium.core.jit import Compiled
 from evolvarium.core.lanes import Array, Records
 from evolvarium.core.options import Options, Whole
 from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
+from evolvarium.core.simd import align_stack
 from evolvarium.core.task import Task, TaskKernel
 from evolvarium.core.world import Info, NotRunningError, finite_actions
 from evolvarium.envs.catalogue import make_task
@@ -198,6 +199,7 @@ def _many_lanes(kernel: TaskKernel) -> Compiled:
         report: Report,
     ) -> None:
         """Step every lane, if there are actions; then restart some, and report on all."""
+        align_stack(worlds[0])
         for block in range(len(worlds)):
             world, team = worlds[block], agents[block]
             first = block * len(world.lanes)

@@ -10,7 +10,7 @@ import numpy as np
 
 from evolvarium.core.errors import InputError, brief
 from evolvarium.core.jit import Compiled, kernel
-from evolvarium.core.lanes import Array, Record, Records
+from evolvarium.core.lanes import Array, Records
 from evolvarium.core.policy import (
     Architecture,
     KernelPolicy,
@@ -19,9 +19,10 @@ from evolvarium.core.policy import (
     PolicyKernel,
     stacked,
 )
+from evolvarium.core.simd import align_stack, any_lane
 from evolvarium.core.task import Episodes, Task, TaskKernel
 from evolvarium.core.world import World
-from evolvarium.envs.episode import open_episode, tally
+from evolvarium.envs.episode import has_ended, open_episode, tally
 
 FITNESS, STEPS, FIRST_COUNTER = range(3)  # the last axis of outcomes [policy, episode, :]
 MOST_WORKERS = 1024
@@ -135,14 +136,6 @@ def _play(policy: Policy, world: World, seed: int, start: Array) -> list[float]:
     return [info["fitness"], steps, *(info[counter] for counter in world.task.counters)]
 
 
-@kernel
-def _any_ended(world: Record) -> bool:
-    ended = 0
-    for lane in range(len(world.lanes)):
-        ended |= world.ended[lane]
-    return ended != 0
-
-
 @cache
 def fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Callable[..., None]:
     reset, sense, step = task
@@ -160,6 +153,7 @@ def fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Callable[..., None]
     ) -> None:
         """Play each job, a (policy, episode) pair, refilling a lane as soon as its episode ends."""
         world, agents = worlds[0], teams[0]
+        align_stack(world)
         started = finished = 0
         while finished < len(jobs):
             for lane in range(len(world.lanes)):
@@ -175,7 +169,7 @@ def fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Callable[..., None]
                 act(parameters, memory, agents)
                 step(world, agents)
                 tally(world, agents)
-                if _any_ended(world):
+                if any_lane(has_ended, world):
                     break
             for lane in range(len(world.lanes)):
                 if world.ended[lane]:

@@ -11,7 +11,7 @@ from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records
 from evolvarium.core.maths import ONE, ZERO, clip, sigmoid32
 from evolvarium.core.noise import Bits
-from evolvarium.core.simd import each_lane
+from evolvarium.core.simd import each_lane, scratch
 
 
 class Union(NamedTuple):
@@ -135,14 +135,16 @@ def think(memory: Memory, nodes: Records, links: Records, agent: Record) -> None
 @kernel
 def gather(linked: Union, nodes: Records, links: Records, target: int) -> None:
     node, incoming, sources = nodes[target], links[target], linked.sources[target]
-    each_lane(silence, node)
+    total = scratch(node)
+    each_lane(silence, total)
     for index in range(linked.counts[target]):
-        each_lane(add_input, node, incoming[sources[index]], nodes[sources[index]])
+        each_lane(add_input, total, incoming[sources[index]], nodes[sources[index]])
+    each_lane(keep, node, total)
 
 
 @kernel
 def learn(memory: Memory, nodes: Records, links: Records, target: int) -> None:
-    node, block = nodes[target], memory.block[0]
+    node, block = nodes[target], scratch(memory.block[0])
     each_lane(forget_rule, block)
     for index in range(memory.modulated.counts[target]):
         modulator = memory.modulated.sources[target, index]
@@ -160,6 +162,11 @@ def feed(lane: int, node: Record, agent: Record, sensor: int) -> None:
 @kernel
 def deliver(lane: int, receiver: Record, sender: Record) -> None:
     receiver.value[lane] = sender.fresh[lane]
+
+
+@kernel
+def keep(lane: int, node: Record, total: Record) -> None:
+    node.fresh[lane] = total.fresh[lane]
 
 
 @kernel

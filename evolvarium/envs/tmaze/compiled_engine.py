@@ -3,9 +3,9 @@
 import math
 
 from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Record, Records
+from evolvarium.core.lanes import Array, Record, Records
 from evolvarium.core.maths import HALF, ONE, ZERO, Real, clip
-from evolvarium.core.simd import each_lane
+from evolvarium.core.simd import any_lane, each_lane, scratch
 from evolvarium.core.task import TaskKernel
 from evolvarium.envs.tmaze import layout as m
 from evolvarium.envs.tmaze import rules, senses
@@ -18,7 +18,8 @@ def step(maze: Record, robots: Records) -> None:
     for _ in range(rules.contact_passes(len(robots))):
         for index in range(len(robots)):
             for other in range(index + 1, len(robots)):
-                each_lane(push_apart, robots[index], robots[other])
+                if any_lane(touch, robots[index], robots[other]):
+                    each_lane(push_apart, robots[index], robots[other])
         for index in range(len(robots)):
             each_lane(push_out_of_walls, robots[index])
     rules.after_contacts(maze, robots)
@@ -28,10 +29,18 @@ def step(maze: Record, robots: Records) -> None:
 def sense(maze: Record, robots: Records) -> None:
     for index in range(len(robots)):
         each_lane(cast_at_walls, maze, robots[index])
-        for other in range(len(robots)):
-            if other != index:
-                each_lane(cast_at_robot, maze, robots[index], robots[other])
+    if len(robots) > 1:
+        for index in range(len(robots)):
+            cast_at_others(maze, robots, index, LEFT, robots[index].left_ray)
+            cast_at_others(maze, robots, index, RIGHT, robots[index].right_ray)
     senses.observe(maze, robots)
+
+
+@kernel
+def touch(lane: int, robot: Record, other: Record) -> bool:
+    dx, dy = other.x[lane] - robot.x[lane], other.y[lane] - robot.y[lane]
+    near = dx * dx + dy * dy <= m.DIAMETER * m.DIAMETER
+    return (robot.present[lane] & other.present[lane] != 0) & near
 
 
 @kernel
@@ -84,10 +93,25 @@ def to_wall(x: Real, y: Real, dx: Real, dy: Real) -> Real:
 
 
 @kernel
-def cast_at_robot(lane: int, maze: Record, robot: Record, other: Record) -> None:
-    left, right = senses.ray(maze, robot, lane, LEFT), senses.ray(maze, robot, lane, RIGHT)
-    robot.left_ray[lane] = min(robot.left_ray[lane], to_robot(other, lane, *left))
-    robot.right_ray[lane] = min(robot.right_ray[lane], to_robot(other, lane, *right))
+def cast_at_others(maze: Record, robots: Records, index: int, side: Real, lengths: Array) -> None:
+    aimed = scratch(maze)
+    each_lane(aim, aimed, maze, robots[index], side)
+    for other in range(len(robots)):
+        if other != index:
+            each_lane(shorten, aimed, robots[other], lengths)
+
+
+@kernel
+def aim(lane: int, aimed: Record, maze: Record, robot: Record, side: Real) -> None:
+    ray = senses.ray(maze, robot, lane, side)
+    for part in range(len(ray)):
+        aimed.ray[part, lane] = ray[part]
+
+
+@kernel
+def shorten(lane: int, aimed: Record, other: Record, lengths: Array) -> None:
+    x, y, dx, dy = aimed.ray[0, lane], aimed.ray[1, lane], aimed.ray[2, lane], aimed.ray[3, lane]
+    lengths[lane] = min(lengths[lane], to_robot(other, lane, x, y, dx, dy))
 
 
 @kernel

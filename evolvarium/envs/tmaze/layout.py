@@ -55,6 +55,8 @@ MAZE: Fields = {
     "swap_step": np.int32,  # the first step that pays the other way round
     "waiting": np.int32,  # robots in the queue
     "waited": np.int32,  # steps for which its head has been held up
+    "blocked": np.int32,  # whether a robot is on the start
+    "ray": (f32, (4,)),  # the one being cast, as `senses.ray` gives it
 }
 
 DRAWS = 3  # for each robot in each step

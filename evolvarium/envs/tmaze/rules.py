@@ -8,7 +8,7 @@ from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records
 from evolvarium.core.maths import HALF, ONE, PI32, TWO, ZERO, Real, floor, sin_cos32
 from evolvarium.core.noise import halves, stream_key, uniform
-from evolvarium.core.simd import each_lane
+from evolvarium.core.simd import each_lane, each_lane_where
 from evolvarium.envs.tmaze import layout as m
 
 SIDE_DRAW, SWAP_DRAW, NOISE_STREAM = range(3)
@@ -30,10 +30,11 @@ def reset(maze: Record, robots: Records, lane: int, start: Array) -> None:
     for index in range(len(robots)):
         robot = robots[index]
         robot.x[lane] = robot.y[lane] = robot.heading[lane] = 0
-        robot.ahead_x[lane], robot.ahead_y[lane] = 1, 0
         robot.present[lane] = robot.entries[lane] = 0
         robot.ticket[lane] = index
     admit(maze, robots, lane, 0)
+    for index in range(len(robots)):
+        look_ahead(lane, robots[index])
 
 
 @kernel
@@ -51,9 +52,14 @@ def contact_passes(robots: int) -> int:
 def after_contacts(maze: Record, robots: Records) -> None:
     for index in range(len(robots)):
         each_lane(pay, maze, robots[index])
-    for lane in range(len(maze.lanes)):
-        if maze.waiting[lane]:
-            admit(maze, robots, lane, maze.steps[lane] + 1)
+    if len(robots) > 1:  # a lone robot is never held up
+        each_lane(clear_start, maze)
+        for index in range(len(robots)):
+            each_lane(watch_start, maze, robots[index])
+        each_lane(wait, maze)
+    each_lane_where(may_enter, serve_queue, maze, robots)
+    for index in range(len(robots)):
+        each_lane(look_ahead, robots[index])
 
 
 @kernel
@@ -90,9 +96,12 @@ def slip(maze: Record, luck: Real) -> Real:
 
 @kernel
 def face(robot: Record, lane: int, heading: Real) -> None:
-    heading -= TWO * PI32 * floor(heading * (HALF / PI32) + HALF)
-    robot.heading[lane] = heading
-    robot.ahead_y[lane], robot.ahead_x[lane] = sin_cos32(heading)
+    robot.heading[lane] = heading - TWO * PI32 * floor(heading * (HALF / PI32) + HALF)
+
+
+@kernel
+def look_ahead(lane: int, robot: Record) -> None:
+    robot.ahead_y[lane], robot.ahead_x[lane] = sin_cos32(robot.heading[lane])
 
 
 @kernel
@@ -118,18 +127,41 @@ def pay(lane: int, maze: Record, robot: Record) -> None:
 
 
 @kernel
+def clear_start(lane: int, maze: Record) -> None:
+    maze.blocked[lane] = 0
+
+
+@kernel
+def watch_start(lane: int, maze: Record, robot: Record) -> None:
+    maze.blocked[lane] |= blocks_start(robot, lane)
+
+
+@kernel
+def wait(lane: int, maze: Record) -> None:
+    maze.waited[lane] += (maze.waiting[lane] != 0) & (maze.blocked[lane] != 0)
+
+
+@kernel
+def may_enter(lane: int, maze: Record) -> bool:
+    """Someone is waiting, and the start is free or the wait has been long enough."""
+    its_turn = (maze.blocked[lane] == 0) | (maze.waited[lane] >= m.PATIENCE)
+    return (maze.waiting[lane] != 0) & its_turn
+
+
+@kernel
+def serve_queue(lane: int, maze: Record, robots: Records) -> None:
+    admit(maze, robots, lane, maze.steps[lane] + 1)
+
+
+@kernel
 def admit(maze: Record, robots: Records, lane: int, step: int) -> None:
-    """Put the head of the queue at the start, if that is free or it has waited long enough."""
-    head, first_ticket, blocked = 0, NO_TICKET, False
+    """Put the head of the queue at the start, and send any robot in its way to the back."""
+    head, first_ticket = 0, NO_TICKET
     for index in range(len(robots)):
         robot = robots[index]
-        blocked |= blocks_start(robot, lane)
-        if not robot.present[lane] and robot.ticket[lane] < first_ticket:
-            head, first_ticket = index, robot.ticket[lane]
-    if blocked:
-        maze.waited[lane] += 1
-        if maze.waited[lane] < m.PATIENCE:
-            return
+        ticket = NO_TICKET if robot.present[lane] else robot.ticket[lane]
+        head, first_ticket = index if ticket < first_ticket else head, min(ticket, first_ticket)
+    if maze.blocked[lane]:
         for index in range(len(robots)):
             if blocks_start(robots[index], lane):
                 robots[index].present[lane] = 0

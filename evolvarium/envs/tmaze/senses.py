@@ -8,7 +8,7 @@ from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Record, Records
 from evolvarium.core.maths import ONE, ZERO, Real, clip
 from evolvarium.core.noise import gaussian
-from evolvarium.core.simd import each_lane
+from evolvarium.core.simd import any_lane, each_lane
 from evolvarium.envs.tmaze import layout as m
 
 LEFT, RIGHT = ONE, -ONE
@@ -33,9 +33,10 @@ def ray(maze: Record, robot: Record, lane: int, side: Real) -> tuple[Real, Real,
 def observe(maze: Record, robots: Records) -> None:
     for index in range(len(robots)):
         each_lane(read_sensors, maze, robots[index], index)
-        for other in range(len(robots)):
-            if other != index:
-                each_lane(hide_marker, robots[index], robots[other])
+        if len(robots) > 1 and any_lane(sees_marker, robots[index]):
+            for other in range(len(robots)):
+                if other != index:
+                    each_lane(hide_marker, robots[index], robots[other])
 
 
 @kernel
@@ -70,6 +71,11 @@ def view_of_marker(robot: Record, lane: int) -> tuple[Real, Real, Real, Real]:
     x = robot.x[lane] + m.RADIUS * robot.ahead_x[lane]
     y = robot.y[lane] + m.RADIUS * robot.ahead_y[lane]
     return x, y, -x, m.BAR_TOP - y
+
+
+@kernel
+def sees_marker(lane: int, robot: Record) -> bool:
+    return robot.observation[m.CAM, lane] > 0
 
 
 @kernel
