@@ -9,7 +9,7 @@ import numpy as np
 from sections.tools import millions, row, seconds, table, training_rate, use_one_core, warm_runs
 
 import evolvarium
-from evolvarium.controllers.hormones.tables import OFFSET, SLOPE
+from evolvarium.controllers.hormones.tables import OFFSET, SLOPE, by_hormone
 
 
 def c_loop():
@@ -46,8 +46,9 @@ def evolved_controllers(run, count=100):
 
 
 def in_the_peers_layout(parameters):
-    sensing = parameters["sensing"][:, :, :, 0].transpose(0, 2, 1, 3).reshape(-1, 10, 128)
-    reaction = parameters["reaction"][:, 0]
+    sensing, reaction = by_hormone(parameters)
+    sensing = sensing[:, :, :, 0].transpose(0, 2, 1, 3).reshape(-1, 10, 128)
+    reaction = reaction[:, 0]
     reaction = reaction[..., OFFSET] + np.linspace(0, 1, 128) * reaction[..., SLOPE]
     tables = np.concatenate(
         [sensing, reaction, parameters["actuating"][:, :, 0]], 1, dtype=np.float32

@@ -11,7 +11,7 @@ from evolvarium.controllers.hormones.direct_sum import DirectSum
 from evolvarium.controllers.hormones.dynamics import ENTRIES, nearest_entry
 from evolvarium.controllers.hormones.rule_encoding import RuleEncoding
 from evolvarium.controllers.hormones.system import HORMONE_GENES, HormoneSystem, wiring
-from evolvarium.controllers.hormones.tables import OFFSET, SLOPE
+from evolvarium.controllers.hormones.tables import OFFSET, SLOPE, by_hormone
 from evolvarium.controllers.scaling import sensor_shares
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
@@ -85,13 +85,14 @@ def mappings(policy: Source) -> Mappings:
         if isinstance(encoding, RuleEncoding):
             genome = encoding.parse(stored.genome)
             tables = encoding.as_tables(genome)
-            rules = encoding.rule_by_rule(genome[0])["reaction"][..., OFFSET]
+            rules = by_hormone(encoding.rule_by_rule(genome[0]))[1][..., OFFSET]
     own = tables[0]
+    sensing, reaction = by_hormone(own)
     return Mappings(
         body,
-        own["sensing"][tuple(wiring(body).place_of_sensor.T)],
-        own["reaction"][..., OFFSET],
-        own["reaction"][..., SLOPE],
+        sensing[tuple(wiring(body).place_of_sensor.T)],
+        reaction[..., OFFSET],
+        reaction[..., SLOPE],
         own["actuating"],
         rules=rules,
         **{gene: own[gene] for gene in HORMONE_GENES},

@@ -65,6 +65,10 @@ class Body:
         mirror_images(self.sensors)
         mirror_images(self.actuators)
 
+    def __hash__(self) -> int:
+        """Coarse, but quick: caches ask for it several times a generation."""
+        return hash((len(self.sensors), len(self.actuators), self.sensors[0].name))
+
     @property
     def has_sides(self) -> bool:
         return self.sensors[0].side is not None

@@ -10,7 +10,7 @@ import numpy as np
 
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
-from evolvarium.core.jit import Compiled
+from evolvarium.core.jit import Compiled, kernel
 from evolvarium.core.lanes import Array, Records, allocate, layout
 
 
@@ -34,11 +34,17 @@ class Gauge(NamedTuple):
     high: float
 
 
+@kernel
+def _carry_on(memory: Any, lane: int) -> None:
+    """Vector code gains nothing by leaving a lane out."""
+
+
 class PolicyKernel(NamedTuple):
     """A family of policies as kernels over a block of lanes. See docs/architecture.md."""
 
     begin: Callable[..., None]  # (parameters, memory, lane, policy, seed)
     act: Callable[..., None]  # (parameters, memory, agents): reads observations, sets actions
+    end: Callable[..., None] = _carry_on  # (memory, lane): `act` may now skip this lane
 
 
 @dataclass(frozen=True)
@@ -154,8 +160,8 @@ def stacked(parts: Sequence[KernelPolicy | PolicyBatch]) -> PolicyBatch:
 
 
 @cache
-def _act_once(kernel: PolicyKernel) -> Compiled:
-    begin, act = kernel
+def _act_once(policy: PolicyKernel) -> Compiled:
+    begin, act, _ = policy
 
     def act_once(
         parameters: Records,

@@ -125,7 +125,7 @@ def _independent_loop(builder: Any, lanes: int, body: Callable[[Any], Any]) -> N
         for instruction in () if block in earlier else block.instructions:
             if instruction.opname in ("load", "store", "call"):
                 instruction.set_metadata("llvm.access.group", accesses)
-    vectors = 4 if lanes >= MANY_LANES else 2
+    vectors = 4 if lanes >= MANY_LANES else 2 if lanes >= 16 else 1
     hints = [
         module.add_metadata(["llvm.loop.parallel_accesses", accesses]),
         module.add_metadata(["llvm.loop.unroll.disable"]),

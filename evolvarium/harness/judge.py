@@ -28,7 +28,7 @@ class Judge:
         if isinstance(policies, PolicyBatch):
             outcomes = self._run_unknown(policies, episodes, repeats)
         else:
-            outcomes = self._run(policies, episodes)
+            outcomes = self._counted(self._simulator.run(policies, self.task, episodes))
         scores = Scores.of(outcomes, self.task)
         self.evaluations += len(policies)
         self.steps += int(scores.steps.sum())
@@ -44,8 +44,7 @@ class Judge:
         self.steps += steps
         self.simulated_steps += steps
 
-    def _run(self, policies: Sequence[Policy], episodes: Episodes) -> Array:
-        outcomes = self._simulator.run(policies, self.task, episodes)
+    def _counted(self, outcomes: Array) -> Array:
         self.simulated_steps += int(outcomes[..., STEPS].sum())
         return outcomes
 
@@ -55,8 +54,9 @@ class Judge:
         known = self._known if repeats else {}
         new = {key: row for row, key in enumerate(phenotypes) if key not in known}
         if new:
-            unknown = PolicyBatch(batch.architecture, batch.parameters.take(list(new.values()), 0))
-            known = known | dict(zip(new, self._run(unknown, episodes), strict=True))
+            rows = np.array(list(new.values()))
+            outcomes = self._counted(self._simulator.run_rows(batch, rows, self.task, episodes))
+            known = known | dict(zip(new, outcomes, strict=True))
         if repeats:
             self._known = {key: known[key] for key in phenotypes}
         return np.array([known[key] for key in phenotypes])

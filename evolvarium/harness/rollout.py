@@ -56,8 +56,8 @@ class Simulator:
         return self
 
     def run(self, policies: Sequence[Policy], task: Task, episodes: Episodes) -> Array:
-        if isinstance(policies, PolicyBatch) and task.kernel is not None:
-            return self.run_batch(policies, task, task.kernel, episodes)
+        if isinstance(policies, PolicyBatch):
+            return self.run_rows(policies, np.arange(len(policies)), task, episodes)
         outcomes = blank_outcomes(policies, task, episodes)
         batches: dict[Architecture, dict[int, KernelPolicy]] = {}
         for index, policy in enumerate(policies):
@@ -69,15 +69,26 @@ class Simulator:
             outcomes[list(batch)] = self.run(stacked(list(batch.values())), task, episodes)
         return outcomes
 
-    def run_batch(
-        self, batch: PolicyBatch, task: Task, task_kernel: TaskKernel, episodes: Episodes
-    ) -> Array:
-        architecture, parameters = batch.architecture, np.ascontiguousarray(batch.parameters)
-        check_fit(architecture, task)
+    def run_rows(self, batch: PolicyBatch, rows: Array, task: Task, episodes: Episodes) -> Array:
+        """Some of a batch's policies. They are run where they lie, since a row can be large."""
+        if task.kernel is None:
+            return self.run([batch[row] for row in rows], task, episodes)
+        check_fit(batch.architecture, task)
         outcomes = blank_outcomes(batch, task, episodes)
-        rollout = _compiled_rollout(task_kernel, architecture.kernel)
+        order = batch.architecture.running_order(batch.parameters)
+        is_wanted = np.bincount(rows, minlength=len(batch)) > 0
+        self.play(batch, order[is_wanted[order]], task, episodes, outcomes)
+        outcomes[..., FITNESS] /= task.fitness_scale
+        return outcomes[rows]
+
+    def play(
+        self, batch: PolicyBatch, rows: Array, task: Task, episodes: Episodes, outcomes: Array
+    ) -> None:
+        """Run these rows in this order, and fill in their outcomes, with returns for fitness."""
+        architecture, parameters = batch.architecture, np.ascontiguousarray(batch.parameters)
+        rollout = _compiled_rollout(task.kernel, architecture.kernel)
         per_policy = len(episodes.seeds)
-        jobs = architecture.running_order(parameters)[:, None] * per_policy + np.arange(per_policy)
+        jobs = rows[:, None] * per_policy + np.arange(per_policy)
 
         def run_share(share: Array) -> None:
             worlds, agents = task.allocate(1, task.lanes)
@@ -91,8 +102,6 @@ class Simulator:
         run_share(jobs[::threads])
         for other in others:
             other.result()
-        outcomes[..., FITNESS] /= task.fitness_scale
-        return outcomes
 
 
 def check_fit(architecture: Architecture, task: Task) -> None:
@@ -139,7 +148,7 @@ def _play(policy: Policy, world: World, seed: int, start: Array) -> list[float]:
 @cache
 def fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Callable[..., None]:
     reset, sense, step = task
-    begin, act = policy
+    begin, act, end = policy
 
     def rollout(
         worlds: Records,
@@ -179,6 +188,7 @@ def fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Callable[..., None]
                     for counter in range(len(outcome) - FIRST_COUNTER):
                         outcome[FIRST_COUNTER + counter] = world.counts[counter, lane]
                     world.playing[lane] = 0
+                    end(memory, lane)
                     finished += 1
 
     return kernel(rollout)

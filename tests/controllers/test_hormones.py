@@ -14,6 +14,7 @@ from evolvarium.controllers.hormones.curve_encodings import (
     FourierOptions,
 )
 from evolvarium.controllers.hormones.rule_encoding import RuleEncoding, RuleOptions
+from evolvarium.controllers.hormones.tables import by_hormone
 from evolvarium.core.policy import KernelPolicy
 from evolvarium.envs.pendulums.task import BODY as CART
 from evolvarium.envs.tmaze.task import BODY as ROBOT
@@ -192,8 +193,9 @@ def test_recombination_cuts_once_between_rules():
 
 
 def curves_in(tables):
-    sensing = tables["sensing"][:, :, 0].transpose(1, 0, 2).reshape(10, 128)
-    return np.vstack([sensing, tables["reaction"][0, :, :, 0], tables["actuating"][:, 0]])
+    sensing, reaction = by_hormone(tables)
+    sensing = sensing[:, :, 0].transpose(1, 0, 2).reshape(10, 128)
+    return np.vstack([sensing, reaction[0, :, :, 0], tables["actuating"][:, 0]])
 
 
 def test_a_direct_table_is_its_genes_with_the_papers_320_mutations():

@@ -10,7 +10,7 @@ from matplotlib.patches import ConnectionPatch
 
 from evolvarium.analysis.hormone_maps import Bifurcation, Mappings, VectorField
 from evolvarium.analysis.plots.style import GREY, INK, blank_figure, colour, plain, tidy
-from evolvarium.controllers.hormones.rules import GRID
+from evolvarium.controllers.hormones.tabulation import GRID
 from evolvarium.core.lanes import Array
 
 MOST_SENSORS, MOST_HORMONES = 24, 4  # in a diagram

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from evolvarium.controllers.hormones.dynamics import ENTRIES
 from evolvarium.controllers.hormones.system import HORMONE_GENES, HormoneOptions, wiring, with_genes
-from evolvarium.controllers.hormones.tables import OFFSET, HormoneTables
+from evolvarium.controllers.hormones.tables import OFFSET, HormoneTables, by_hormone
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import VectorEncoding
 from evolvarium.core.jit import Compiled
@@ -62,8 +62,9 @@ class CurveEncoding(VectorEncoding):
         sensors, actuators = len(self.body.sensors), len(self.body.actuators)
         sides, slots = wiring(self.body).place_of_sensor.T
         tables = self._system.blank(len(genomes))
-        tables["sensing"][:, sides, slots] = curves[:, :sensors]
-        tables["reaction"][..., OFFSET] = curves[:, sensors:-actuators]
+        sensing, reaction = by_hormone(tables)
+        sensing[:, sides, slots] = curves[:, :sensors]
+        reaction[..., OFFSET] = curves[:, sensors:-actuators]
         tables["actuating"] = curves[:, -actuators:]
         hormones = genomes[:, :first_curve].reshape(len(genomes), -1, len(HORMONE_GENES))
         return PolicyBatch(self._system, with_genes(tables, hormones))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evolvarium.controllers.hormones import rules as genes
-from evolvarium.controllers.hormones.dynamics import Memory, begin, update
+from evolvarium.controllers.hormones.dynamics import Memory, begin, end, first_place, update
 from evolvarium.controllers.hormones.rules import neighbours, share, trigger, weights
 from evolvarium.controllers.hormones.system import HormoneSystem, hormone_fields
 from evolvarium.controllers.scaling import actuate, squashed, within_bounds
@@ -22,12 +22,14 @@ def act(parameters: Records, memory: Memory, agents: Records) -> None:
     for index in range(len(agents)):
         own_cells = cells[index * sides : (index + 1) * sides]
         for lane in range(len(block.lanes)):
-            sum_doses(parameters[block.policy[lane]], block, own_cells, agents[index], lane)
+            if block.playing[lane]:
+                sum_doses(parameters[block.policy[lane]], memory, own_cells, agents[index], lane)
     update(memory, sides, block.chained)
     for index in range(len(agents)):
         own_cells = cells[index * sides : (index + 1) * sides]
         for lane in range(len(block.lanes)):
-            sum_drives(parameters[block.policy[lane]], block, own_cells, agents[index], lane)
+            if block.playing[lane]:
+                sum_drives(parameters[block.policy[lane]], memory, own_cells, agents[index], lane)
         each_lane(actuate, block, agents[index])
 
 
@@ -39,10 +41,11 @@ def response(rule: Array, x: float, factor: float) -> float:
 
 
 @kernel
-def sum_doses(own: Record, block: Record, cells: Records, agent: Record, lane: int) -> None:
+def sum_doses(own: Record, memory: Memory, cells: Records, agent: Record, lane: int) -> None:
+    block, first = memory.block[0], first_place(memory, lane)
     for side in range(len(cells)):
         for hormone in range(len(own.decay)):
-            cells[side].next_level[hormone, lane] = 0
+            cells[side].next_level[first + hormone] = 0
     for index in range(len(own.rules)):
         rule = own.rules[index]
         _, sensing, linear, nonlinear = weights(rule)
@@ -53,18 +56,21 @@ def sum_doses(own: Record, block: Record, cells: Records, agent: Record, lane: i
                 seen = within_bounds(seen, block.low[sensor], scale) if scale else squashed(seen)
                 dose = sensing * response(rule, seen, own.sensor_scale)
                 cell = cells[own.sensor_side[sensor]]
-                cell.next_level[target, lane] += part * share(rule[genes.SENSOR], sensor) * dose
+                cell.next_level[first + target] += part * share(rule[genes.SENSOR], sensor) * dose
             for source in neighbours(rule[genes.SOURCE]):
                 for side in range(len(cells)):
                     cell = cells[side]
-                    level = cell.level[source, lane]
+                    level = cell.level[first + source]
                     dose = linear * response(rule, level, 1.0)
-                    dose += nonlinear * response(rule, level, cell.level[target, lane])
-                    cell.next_level[target, lane] += part * share(rule[genes.SOURCE], source) * dose
+                    dose += nonlinear * response(rule, level, cell.level[first + target])
+                    cell.next_level[first + target] += (
+                        part * share(rule[genes.SOURCE], source) * dose
+                    )
 
 
 @kernel
-def sum_drives(own: Record, block: Record, cells: Records, agent: Record, lane: int) -> None:
+def sum_drives(own: Record, memory: Memory, cells: Records, agent: Record, lane: int) -> None:
+    block, first = memory.block[0], first_place(memory, lane)
     for actuator in range(len(agent.action)):
         agent.action[actuator, lane] = 0
     for index in range(len(own.rules)):
@@ -72,14 +78,14 @@ def sum_drives(own: Record, block: Record, cells: Records, agent: Record, lane: 
         acting = weights(rule)[0] * own.actuator_scale
         for source in neighbours(rule[genes.SOURCE]):
             for actuator in neighbours(rule[genes.ACTUATOR]):
-                level = cells[block.actuator_side[actuator]].level[source, lane]
+                level = cells[block.actuator_side[actuator]].level[first + source]
                 part = share(rule[genes.SOURCE], source) * share(rule[genes.ACTUATOR], actuator)
                 agent.action[actuator, lane] += part * acting * response(rule, level, 1.0)
 
 
 @dataclass(frozen=True)
 class DirectSum(HormoneSystem):
-    kernel = PolicyKernel(begin, act)
+    kernel = PolicyKernel(begin, act, end)
 
     def holding(self, rules: Array, sensor_scale: float, actuator_scale: float) -> Records:
         fields = [

@@ -17,36 +17,50 @@ NOISE_STREAM = 1 << 32  # far from the draws that tasks make
 
 
 class Memory(NamedTuple):
-    block: Records  # one record: the body's wiring, and which policy each lane runs
+    """In `kinetics` and `cells`, each episode has a run of places, one for each hormone."""
+
+    block: Records  # one record: the body's wiring, and which policy each episode runs
+    kinetics: Records  # one record: the hormones' own genes, and their noise
     cells: Records  # the row of compartments: each agent's left, then its right
+    mixture: Records  # one record, whose lanes are one episode's places
+
+
+@kernel
+def first_place(memory: Memory, lane: int) -> int:
+    return lane * len(memory.mixture[0].lanes)
 
 
 @kernel
 def begin(parameters: Records, memory: Memory, lane: int, policy: int, seed: Bits) -> None:
-    block, own = memory.block[0], parameters[policy]
-    block.policy[lane] = policy
-    block.first_key[lane], block.second_key[lane] = stream_key(seed, NOISE_STREAM)
-    block.draws[lane] = 0
+    kinetics, own = memory.kinetics[0], parameters[policy]
+    memory.block[0].policy[lane], memory.block[0].playing[lane] = policy, 1
     for hormone in range(len(own.decay)):
-        block.production[hormone, lane] = own.production[hormone]
-        block.decay[hormone, lane] = own.decay[hormone]
-        block.diffusion[hormone, lane] = own.diffusion[hormone]
+        place = first_place(memory, lane) + hormone
+        kinetics.first_key[place], kinetics.second_key[place] = stream_key(seed, NOISE_STREAM)
+        kinetics.draws[place] = hormone
+        kinetics.production[place] = own.production[hormone]
+        kinetics.decay[place] = own.decay[hormone]
+        kinetics.diffusion[place] = own.diffusion[hormone]
         for index in range(len(memory.cells)):
-            memory.cells[index].level[hormone, lane] = 0
-            memory.cells[index].level_entry[hormone, lane] = 0
+            memory.cells[index].level[place] = memory.cells[index].level_entry[place] = 0
+
+
+@kernel
+def end(memory: Memory, lane: int) -> None:
+    memory.block[0].playing[lane] = 0
 
 
 @kernel
 def update(memory: Memory, sides: int, chained: bool) -> None:
     """Given each compartment's doses in `next_level`, move all of them on from the old levels."""
-    block, cells = memory.block[0], memory.cells
+    kinetics, cells = memory.kinetics[0], memory.cells
     for index in range(len(cells)):
-        place, last = (index, len(cells) - 1) if chained else (index % sides, sides - 1)
-        left, right = cells[index - (place > 0)], cells[index + (place < last)]
-        each_lane(react, block, left, cells[index], right)
+        position, last = (index, len(cells) - 1) if chained else (index % sides, sides - 1)
+        left, right = cells[index - (position > 0)], cells[index + (position < last)]
+        each_lane(react, kinetics, left, cells[index], right)
     for index in range(len(cells)):
-        if block.noise > 0:
-            each_lane(add_noise, block, cells[index])
+        if kinetics.noise > 0:
+            each_lane(add_noise, kinetics, cells[index])
         each_lane(settle, cells[index])
 
 
@@ -57,32 +71,29 @@ def nearest_entry(share: Real) -> np.int32:
 
 
 @kernel
-def react(lane: int, block: Record, left: Record, cell: Record, right: Record) -> None:
+def react(place: int, kinetics: Record, left: Record, cell: Record, right: Record) -> None:
     """The rest of equation 3. At a closed end, a compartment is its own neighbour."""
-    for hormone in range(len(cell.level)):
-        level = cell.level[hormone, lane]
-        curvature = left.level[hormone, lane] + right.level[hormone, lane] - TWO * level
-        cell.next_level[hormone, lane] += (
-            level
-            + block.production[hormone, lane]
-            + block.diffusion[hormone, lane] * curvature
-            - block.decay[hormone, lane] * level
-        )
+    level = cell.level[place]
+    curvature = left.level[place] + right.level[place] - TWO * level
+    cell.next_level[place] += (
+        level
+        + kinetics.production[place]
+        + kinetics.diffusion[place] * curvature
+        - kinetics.decay[place] * level
+    )
 
 
 @kernel
-def add_noise(lane: int, block: Record, cell: Record) -> None:
-    """Section 4.2."""
-    for hormone in range(len(cell.level)):
-        bits = quick_bits(block.first_key[lane], block.second_key[lane], block.draws[lane])
-        block.draws[lane] += 1
-        cell.next_level[hormone, lane] += block.noise * (TWO * halves(bits)[0] - ONE)
+def add_noise(place: int, kinetics: Record, cell: Record) -> None:
+    """Section 4.2. An episode's hormones take turns to draw from one stream."""
+    bits = quick_bits(kinetics.first_key[place], kinetics.second_key[place], kinetics.draws[place])
+    kinetics.draws[place] += kinetics.hormones
+    cell.next_level[place] += kinetics.noise * (TWO * halves(bits)[0] - ONE)
 
 
 @kernel
-def settle(lane: int, cell: Record) -> None:
-    for hormone in range(len(cell.level)):
-        level = cell.next_level[hormone, lane]
-        level = clip(level, ZERO, ONE) if level > TRACE else ZERO
-        cell.level[hormone, lane] = level
-        cell.level_entry[hormone, lane] = nearest_entry(level)
+def settle(place: int, cell: Record) -> None:
+    level = cell.next_level[place]
+    level = clip(level, ZERO, ONE) if level > TRACE else ZERO
+    cell.level[place] = level
+    cell.level_entry[place] = nearest_entry(level)

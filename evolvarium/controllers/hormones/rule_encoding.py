@@ -7,14 +7,14 @@ from pydantic import Field
 
 from evolvarium.controllers.hormones import rules as genes
 from evolvarium.controllers.hormones.direct_sum import DirectSum
-from evolvarium.controllers.hormones.rules import RULE_GENES, sum_into_tables
+from evolvarium.controllers.hormones.rules import RULE_GENES
 from evolvarium.controllers.hormones.system import (
     HORMONE_GENES,
     HormoneOptions,
-    wiring,
     with_genes,
 )
 from evolvarium.controllers.hormones.tables import HormoneTables
+from evolvarium.controllers.hormones.tabulation import tabulated
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Json, VectorEncoding, checked_numbers
 from evolvarium.core.lanes import Array, Records
@@ -85,9 +85,7 @@ class RuleEncoding(VectorEncoding):
         return self._summed(self._chromosomes(genome[None])[1].swapaxes(0, 1))
 
     def _summed(self, rules: Array) -> Records:
-        tables, places = self._tables.blank(len(rules)), wiring(self.body).place_of_sensor
-        sum_into_tables(np.ascontiguousarray(rules), places, *self._scales, tables)
-        return tables
+        return tabulated(rules, self._tables, *self._scales)
 
     def dump(self, genome: Array) -> Json:
         hormones, rules = self._chromosomes(genome[None])

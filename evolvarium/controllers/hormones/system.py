@@ -46,6 +46,11 @@ def wiring(body: Body) -> Wiring:
     return Wiring(sensor_in_slot, places, np.array([part.side or 0 for part in body.actuators]))
 
 
+def places_for(hormones: int) -> int:
+    """Several hormones fill whole vectors of four. Spare places have no effect."""
+    return hormones + -hormones % 4 if hormones > 1 else 1
+
+
 def hormone_fields(hormones: int) -> list[tuple[str, type, tuple[int]]]:
     return [(gene, np.float32, (hormones,)) for gene in HORMONE_GENES]
 
@@ -72,7 +77,7 @@ class HormoneSystem(Architecture):
     def inspect(self, parameters: Records, memory: Memory) -> dict[str, Gauge]:
         sides = ("left", "right") if self.body.has_sides else ("",)
         labels = [f"H{index} {side}".strip() for side in sides for index in range(self.hormones)]
-        levels = memory.cells["level"].reshape(-1, len(labels)).copy()
+        levels = memory.cells["level"][:, : self.hormones].reshape(-1, len(labels)).copy()
         return {"hormones": Gauge(levels, labels, 0.0, 1.0)}
 
 
@@ -87,16 +92,15 @@ def _blank_memory(system: HormoneSystem, n_agents: int, lanes: int) -> Memory:
         "rest": rest_values(body),
         "actuator_side": wires.actuator_side,
         "chained": body.has_neighbours,
-        "noise": np.float32(system.noise),
     }
-    each_hormone = (np.float32, (system.hormones,))
-    per_lane = dict.fromkeys(("policy", "first_key", "second_key", "draws"), np.uint32)
-    block = allocate_block(lanes, per_lane | dict.fromkeys(HORMONE_GENES, each_hormone), constants)
-
-    compartment = {
-        "level": each_hormone,
-        "next_level": each_hormone,
-        "level_entry": (np.uint32, (system.hormones,)),
-        "sensor_entry": (np.uint32, (slots,)),
-    }
-    return Memory(block, allocate(layout(lanes, compartment), n_agents * sides))
+    places = places_for(system.hormones)
+    stream = dict.fromkeys(("first_key", "second_key", "draws"), np.uint32)
+    noise = {"noise": np.float32(system.noise), "hormones": np.uint32(system.hormones)}
+    compartment = {"level": np.float32, "next_level": np.float32, "level_entry": np.uint32}
+    sensor_entries = {"sensor_entry": (np.uint32, (slots, lanes))}
+    return Memory(
+        allocate_block(lanes, {"policy": np.uint32, "playing": np.uint32}, constants),
+        allocate_block(lanes * places, stream | dict.fromkeys(HORMONE_GENES, np.float32), noise),
+        allocate(layout(lanes * places, compartment, sensor_entries), n_agents * sides),
+        allocate(layout(places, {"dose": np.float32}), 1),
+    )

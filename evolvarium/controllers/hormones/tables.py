@@ -10,33 +10,53 @@ from evolvarium.controllers.hormones.dynamics import (
     ENTRIES,
     Memory,
     begin,
+    end,
+    first_place,
     nearest_entry,
     update,
 )
-from evolvarium.controllers.hormones.system import HormoneSystem, hormone_fields, wiring
+from evolvarium.controllers.hormones.system import (
+    HORMONE_GENES,
+    HormoneSystem,
+    hormone_fields,
+    places_for,
+    wiring,
+)
 from evolvarium.controllers.scaling import actuate, sensor_scales, squashed, within_bounds
 from evolvarium.core.body import Body
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records
 from evolvarium.core.maths import ZERO, Real
 from evolvarium.core.policy import PolicyKernel
-from evolvarium.core.simd import each_lane
+from evolvarium.core.simd import each_lane, scratch
 
 OFFSET, SLOPE = 0, 1  # hormone k changes hormone h by offset(H_k) + H_h * slope(H_k)
 
 
 @cache
 def table_dtype(body: Body, hormones: int) -> np.dtype[Any]:
-    """sensing[side, slot, h, entry], reaction[k, h, entry, part], actuating[actuator, k, entry]."""
+    """sensing[side, slot, entry, h], reaction[k, entry, part, h], actuating[actuator, k, entry].
+
+    The changed hormone comes last, so that one look-up fetches the doses of all.
+    """
+    places = places_for(hormones)
     return np.dtype(
         [
-            ("sensing", np.float32, (*wiring(body).sensor_in_slot.shape, hormones, ENTRIES)),
-            ("reaction", np.float32, (hormones, hormones, ENTRIES, 2)),
+            ("sensing", np.float32, (*wiring(body).sensor_in_slot.shape, ENTRIES, places)),
+            ("reaction", np.float32, (hormones, ENTRIES, 2, places)),
             ("actuating", np.float32, (len(body.actuators), hormones, ENTRIES)),
             *hormone_fields(hormones),
+            ("padding", np.float32, (-len(HORMONE_GENES) * hormones % places,)),
         ],
         align=True,
     )
+
+
+def by_hormone(tables: Records) -> tuple[Array, Array]:
+    """Views of sensing [..., side, slot, h, entry] and of reaction [..., k, h, entry, part]."""
+    hormones = tables["decay"].shape[-1]
+    sensing, reaction = tables["sensing"][..., :hormones], tables["reaction"][..., :hormones]
+    return np.moveaxis(sensing, -1, -2), np.moveaxis(reaction, -1, -3)
 
 
 @cache
@@ -57,59 +77,82 @@ def table_kernel(body: Body) -> PolicyKernel:
                     sensor = sensor_in_slot[side, slot]
                     seen, entry = agents[agent].observation[sensor], cell.sensor_entry[slot]
                     if scale[sensor] > 0:
-                        each_lane(locate, cell, seen, entry, low[sensor], scale[sensor])
+                        each_lane(locate, block, seen, entry, low[sensor], scale[sensor])
                     else:
-                        each_lane(locate_unbounded, cell, seen, entry)
+                        each_lane(locate_unbounded, block, seen, entry)
         for agent in range(len(agents)):
             for side in range(sides):
-                look_up_doses(tables, block, cells[agent * sides + side], side)
+                look_up_doses(tables, memory, cells[agent * sides + side], side)
         update(memory, sides, chained)
         for agent in range(len(agents)):
             for actuator in range(len(block.rest)):
                 cell = cells[agent * sides + actuator_side[actuator]]
-                look_up_drive(tables, block, cell, actuator, agents[agent].action[actuator])
+                look_up_drive(tables, memory, cell, actuator, agents[agent].action[actuator])
         for agent in range(len(agents)):
             each_lane(actuate, block, agents[agent])
 
-    return PolicyKernel(begin, act)
+    return PolicyKernel(begin, act, end)
 
 
 @kernel
-def locate(lane: int, cell: Record, seen: Array, entry: Array, low: Real, scale: Real) -> None:
+def locate(lane: int, block: Record, seen: Array, entry: Array, low: Real, scale: Real) -> None:
     entry[lane] = nearest_entry(within_bounds(seen[lane], low, scale))
 
 
 @kernel
-def locate_unbounded(lane: int, cell: Record, seen: Array, entry: Array) -> None:
+def locate_unbounded(lane: int, block: Record, seen: Array, entry: Array) -> None:
     entry[lane] = nearest_entry(squashed(seen[lane]))
 
 
 @kernel
-def look_up_doses(tables: Records, block: Record, cell: Record, side: int) -> None:
+def look_up_doses(tables: Records, memory: Memory, cell: Record, side: int) -> None:
     """The sum over rules in equation 3. Look-ups are faster lane by lane than as vector gathers."""
-    hormones, lanes = cell.level.shape
-    for lane in range(lanes):
-        own = tables[block.policy[lane]]
-        for hormone in range(hormones):
-            dose = ZERO
-            for slot in range(len(cell.sensor_entry)):
-                dose += own.sensing[side, slot, hormone, cell.sensor_entry[slot, lane]]
-            for source in range(hormones):
-                reaction = own.reaction[source, hormone, cell.level_entry[source, lane]]
-                dose += reaction[OFFSET] + cell.level[hormone, lane] * reaction[SLOPE]
-            cell.next_level[hormone, lane] = dose
+    block, mixture = memory.block[0], scratch(memory.mixture[0])
+    for lane in range(len(block.lanes)):
+        if not block.playing[lane]:
+            continue
+        own, first = tables[block.policy[lane]], first_place(memory, lane)
+        each_lane(rinse, mixture)
+        for slot in range(len(cell.sensor_entry)):
+            each_lane(add_doses, mixture, own.sensing[side, slot, cell.sensor_entry[slot, lane]])
+        for source in range(len(own.reaction)):
+            reaction = own.reaction[source, cell.level_entry[first + source]]
+            each_lane(add_reactions, mixture, reaction, cell.level[first:])
+        each_lane(pour, mixture, cell.next_level[first:])
+
+
+@kernel
+def rinse(hormone: int, mixture: Record) -> None:
+    mixture.dose[hormone] = ZERO
+
+
+@kernel
+def add_doses(hormone: int, mixture: Record, doses: Array) -> None:
+    mixture.dose[hormone] += doses[hormone]
+
+
+@kernel
+def add_reactions(hormone: int, mixture: Record, reaction: Array, levels: Array) -> None:
+    mixture.dose[hormone] += reaction[OFFSET, hormone] + levels[hormone] * reaction[SLOPE, hormone]
+
+
+@kernel
+def pour(hormone: int, mixture: Record, doses: Array) -> None:
+    doses[hormone] = mixture.dose[hormone]
 
 
 @kernel
 def look_up_drive(
-    tables: Records, block: Record, cell: Record, actuator: int, drive: Array
+    tables: Records, memory: Memory, cell: Record, actuator: int, drive: Array
 ) -> None:
-    hormones, lanes = cell.level.shape
-    for lane in range(lanes):
-        own = tables[block.policy[lane]].actuating
-        total = own[actuator, 0, cell.level_entry[0, lane]]
-        for hormone in range(1, hormones):
-            total += own[actuator, hormone, cell.level_entry[hormone, lane]]
+    block = memory.block[0]
+    for lane in range(len(block.lanes)):
+        if not block.playing[lane]:
+            continue
+        own, first = tables[block.policy[lane]], first_place(memory, lane)
+        total = own.actuating[actuator, 0, cell.level_entry[first]]
+        for hormone in range(1, len(own.decay)):
+            total += own.actuating[actuator, hormone, cell.level_entry[first + hormone]]
         drive[lane] = total
 
 

@@ -11,12 +11,12 @@ import numba
 import numpy as np
 from numba import cuda
 
-from evolvarium.core import maths
+from evolvarium.core import maths, simd
 from evolvarium.core.lanes import Array, Records
 from evolvarium.core.policy import PolicyBatch, PolicyKernel, stacked
 from evolvarium.core.task import Episodes, Task, TaskKernel
 from evolvarium.harness.gpu.frame import Frame, as_device_rows, blank_frame
-from evolvarium.harness.rollout import FIRST_COUNTER, FITNESS, fused_rollout
+from evolvarium.harness.rollout import FIRST_COUNTER, fused_rollout
 
 THREADS_PER_BLOCK = 64
 CACHES_A_WAVE = 2.5  # an episode reads only a part of its parameters at a time
@@ -25,6 +25,15 @@ IS_SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 
 if not IS_SIMULATED:
     from numba.cuda.extending import overload
+
+    # A thread has no vectors, so these two are compiled as they read in Python.
+    @overload(simd.each_lane, target="cuda", jit_options={"forceinline": True})
+    def _each_lane(rule, record, *more):  # type: ignore[no-untyped-def]
+        return None if simd.is_one_lane(record) else simd.each_lane
+
+    @overload(simd.scratch, target="cuda", jit_options={"forceinline": True})
+    def _scratch(record):  # type: ignore[no-untyped-def]
+        return lambda record: record
 
     @overload(maths.floor, target="cuda")
     def _floor(x):  # type: ignore[no-untyped-def]
@@ -51,11 +60,10 @@ def launch_arguments(task: Task, requests: Sequence[Request]) -> tuple[Array, ..
 
 
 def launch(task: Task, requests: Sequence[Request]) -> list[Array]:
-    """Each request's outcomes, as `Simulator.run` gives them."""
+    """Each request's outcomes, as `Simulator.play` gives them."""
     on_device = [cuda.to_device(array) for array in launch_arguments(task, requests)]
     start_threads(task, requests[0].batch, on_device)
     outcomes = on_device[-1].copy_to_host()
-    outcomes[..., FITNESS] /= task.fitness_scale
     shapes = [(len(batch), len(episodes.seeds), outcomes.shape[-1]) for batch, episodes in requests]
     parts = np.split(outcomes, np.cumsum([shape[0] * shape[1] for shape in shapes])[:-1])
     return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]

@@ -10,10 +10,10 @@ import numpy as np
 
 from evolvarium.core.lanes import Array
 from evolvarium.core.policy import PolicyBatch
-from evolvarium.core.task import Episodes, Task, TaskKernel
+from evolvarium.core.task import Episodes, Task
 from evolvarium.harness.gpu.frame import gpu_share
 from evolvarium.harness.gpu.launch import Request, launch
-from evolvarium.harness.rollout import Simulator, blank_outcomes, check_fit
+from evolvarium.harness.rollout import Simulator
 
 
 class DeviceError(OSError):
@@ -36,18 +36,14 @@ class GpuSimulator(Simulator):
     def __exit__(self, *details: object) -> None:
         self._cpu.__exit__(*details)
 
-    def run_batch(
-        self, batch: PolicyBatch, task: Task, task_kernel: TaskKernel, episodes: Episodes
-    ) -> Array:
-        check_fit(batch.architecture, task)
+    def play(
+        self, batch: PolicyBatch, rows: Array, task: Task, episodes: Episodes, outcomes: Array
+    ) -> None:
         architecture, fits = gpu_share(batch, task)
-        outcomes = blank_outcomes(batch, task, episodes)
-        if not fits.all():
-            rest = PolicyBatch(batch.architecture, batch.parameters.compress(~fits, 0))
-            outcomes[~fits] = self._cpu.run_batch(rest, task, task_kernel, episodes)
-        if fits.any():
-            order = architecture.running_order(batch.parameters)
-            rows = order[fits[order]]
+        rows, others = rows[fits[rows]], rows[~fits[rows]]
+        if len(others):
+            self._cpu.play(batch, others, task, episodes, outcomes)
+        if len(rows):
             is_as_given = np.array_equal(rows, np.arange(len(batch)))
             parameters = batch.parameters if is_as_given else batch.parameters.take(rows, 0)
             request = Request(PolicyBatch(architecture, parameters), episodes)
@@ -56,7 +52,6 @@ class GpuSimulator(Simulator):
                 self._waiting.append((task, request, launched))
                 self._launch_if_all_wait()
             outcomes[rows] = launched.result()
-        return outcomes
 
     def leave(self) -> None:
         with self._lock:
