@@ -1,9 +1,12 @@
 """The T-maze, beside a plain loop of pymunk and numpy."""
 
+import itertools
+import timeit
+
 import gymnasium as gym
 import numpy as np
 from peers.tmaze_plain import trial
-from sections.tools import row, seconds, table, training_rate, use_one_core, warm_runs
+from sections.tools import rates_in_turns, row, table, use_one_core
 
 import evolvarium
 
@@ -21,16 +24,23 @@ def main():
         for action in actions:
             env.step(action)
 
-    plain = 3000 / seconds(lambda: trial(np.random.default_rng(0)), 15)
-    rates = {
-        "plain pymunk and numpy": plain,
-        "the same, without its network": 3000
-        / seconds(lambda: trial(np.random.default_rng(0), with_network=False), 15),
-        "`gym.make(...).step` on pymunk": 3000 / seconds(replay, 15),
-        "`train modular-age`, 200 generations, 3 seeds": training_rate(
-            warm_runs("modular-age", "tmaze", seeds=3)
+    trials = {
+        "plain pymunk and numpy": lambda: trial(np.random.default_rng(0)),
+        "the same, without its network": lambda: trial(
+            np.random.default_rng(0), with_network=False
         ),
+        "`gym.make(...).step` on pymunk": replay,
     }
+    timings, turns = {name: [] for name in trials}, itertools.cycle(trials)
+
+    def time_next_trial():
+        name = next(turns)
+        timings[name].append(timeit.timeit(trials[name], number=1))
+
+    (training,) = rates_in_turns("modular-age", "tmaze", [{}], between=time_next_trial)
+    rates = {name: 3000 / np.median(seconds) for name, seconds in timings.items()}
+    rates["`train modular-age`, 200 generations, 3 seeds"] = training
+    plain = rates["plain pymunk and numpy"]
     table("The T-maze, one robot", "", "simulated steps a second", "/ plain")
     for name, rate in rates.items():
         row(

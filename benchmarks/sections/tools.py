@@ -4,7 +4,14 @@ import gc
 import os
 import time
 
+import numpy as np
+
 import evolvarium
+from evolvarium.harness.rollout import Simulator
+from evolvarium.harness.run import Training
+from evolvarium.harness.settings import Settings
+
+TURN_SECONDS = 0.1
 
 
 def use_one_core():
@@ -34,6 +41,28 @@ def training_rate(runs):
     task = runs[0].settings.task
     spent = sum(run.seconds - (run.engine == "pymunk") * run.scoring_seconds for run in runs)
     return sum(run.simulated_steps for run in runs) * task.n_agents / spent
+
+
+def rates_in_turns(method, task, variants, seeds=3, between=lambda: None):
+    """`training_rate` for each dict of options. The runs take turns, since a core's clock drifts."""
+    steps, spent = np.zeros((2, len(variants)))
+    for options in variants:
+        warm_runs(method, task, seeds=0, **options)
+    for seed in range(seeds):
+        runs = [
+            Training(Settings.resolve(method, task, seed=seed, **options), Simulator())
+            for options in variants
+        ]
+        while unfinished := [at for at, run in enumerate(runs) if run.progress < 1]:
+            at = min(unfinished, key=lambda at: runs[at].progress)
+            started = time.perf_counter()
+            runs[at].advance_for(TURN_SECONDS)
+            spent[at] += time.perf_counter() - started
+            between()
+        for at, run in enumerate(map(Training.finish, runs)):
+            steps[at] += run.simulated_steps * run.settings.task.n_agents
+            spent[at] += (run.engine != "pymunk") * run.scoring_seconds
+    return steps / spent
 
 
 def table(title, *columns):

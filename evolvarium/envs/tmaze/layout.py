@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Fields, Record
-from evolvarium.core.noise import Bits, quick_bits
+from evolvarium.core.lanes import Fields
 
 f32: Any = np.float32
 
 DT = f32(0.1)
 MOST_ROBOTS = 4
+TRIALS = 4  # in one evaluation
 
 STEM_HALF_WIDTH, BAR_HALF_WIDTH = f32(8), f32(32)
 BAR_BOTTOM, BAR_TOP = f32(32), f32(48)
@@ -40,10 +39,13 @@ SENSORS = ("IR", "Cam", "Reward", "End")
 IR, CAM, REWARD, END = range(len(SENSORS))
 COUNTERS = ("high_rewards", "low_rewards", "wall_contacts")
 HIGH_REWARDS, LOW_REWARDS, WALL_CONTACTS = range(len(COUNTERS))
+LUCK_USES = 4
+LEFT_WHEEL, RIGHT_WHEEL, IR_NOISE, ENTRY_HEADING = range(LUCK_USES)
 
 ROBOT: Fields = {
     **dict.fromkeys(("x", "y", "heading", "ahead_x", "ahead_y"), f32),  # anticlockwise from +x
     **dict.fromkeys(("left_ray", "right_ray", "reward"), f32),
+    **dict.fromkeys(("luck", "coming_luck"), (f32, (LUCK_USES,))),
     "present": np.int32,  # 0 while it waits for the start
     "ticket": np.int32,  # its place in the queue: the lowest goes first
     "entries": np.int32,
@@ -58,15 +60,3 @@ MAZE: Fields = {
     "blocked": np.int32,  # whether a robot is on the start
     "ray": (f32, (4,)),  # the one being cast, as `senses.ray` gives it
 }
-
-DRAWS = 3  # for each robot in each step
-WHEEL_DRAW, IR_DRAW, HEADING_DRAW = range(DRAWS)
-
-
-@kernel
-def noise_bits(maze: Record, lane: int, robot: int, step: Bits, purpose: int) -> Bits:
-    # The casts keep numba from widening a whole vector to 64 bits.
-    number = np.int32(np.int32(step) * np.int32(MOST_ROBOTS * DRAWS)) + np.int32(
-        robot * DRAWS + purpose
-    )
-    return quick_bits(maze.first_key[lane], maze.second_key[lane], number)

@@ -7,9 +7,10 @@ import numpy as np
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records
 from evolvarium.core.maths import HALF, ONE, PI32, TWO, ZERO, Real, floor, sin_cos32
-from evolvarium.core.noise import halves, stream_key, uniform
+from evolvarium.core.noise import stream_key, uniform
 from evolvarium.core.simd import each_lane, each_lane_where
 from evolvarium.envs.tmaze import layout as m
+from evolvarium.envs.tmaze import luck
 
 SIDE_DRAW, SWAP_DRAW, NOISE_STREAM = range(3)
 TOUCH = np.float32(1e-4)  # a shallower overlap is rounding from the last push, not a contact
@@ -26,12 +27,13 @@ def reset(maze: Record, robots: Records, lane: int, start: Array) -> None:
     maze.first_high_side[lane] = drawn_side if math.isnan(start[0]) else start[0]
     delay = (m.LATEST_SWAP - m.EARLIEST_SWAP) * uniform(seed, SWAP_DRAW)
     maze.swap_step[lane] = m.EARLIEST_SWAP - floor(-delay)
-    maze.waiting[lane] = len(robots)
+    maze.waiting[lane], maze.shares_luck = len(robots), False
     for index in range(len(robots)):
         robot = robots[index]
         robot.x[lane] = robot.y[lane] = robot.heading[lane] = 0
         robot.present[lane] = robot.entries[lane] = 0
         robot.ticket[lane] = index
+        luck.draw(lane, maze, robot, index, 0)
     admit(maze, robots, lane, 0)
     for index in range(len(robots)):
         look_ahead(lane, robots[index])
@@ -39,6 +41,7 @@ def reset(maze: Record, robots: Records, lane: int, start: Array) -> None:
 
 @kernel
 def before_contacts(maze: Record, robots: Records) -> None:
+    luck.draw_for_next_step(maze, robots)
     for index in range(len(robots)):
         each_lane(drive, maze, robots[index], index)
 
@@ -76,7 +79,7 @@ def drive(lane: int, maze: Record, robot: Record, index: int) -> None:
     out = robot.action[0, lane]
     straight = abs(out) <= m.STRAIGHT_BELOW
     clockwise = m.TURNING_SPEED if out > 0 else -m.TURNING_SPEED
-    left_luck, right_luck = halves(m.noise_bits(maze, lane, index, step, m.WHEEL_DRAW))
+    left_luck, right_luck = robot.luck[m.LEFT_WHEEL, lane], robot.luck[m.RIGHT_WHEEL, lane]
     left = (m.DRIVING_SPEED if straight else clockwise) * slip(maze, left_luck)
     right = (m.DRIVING_SPEED if straight else -clockwise) * slip(maze, right_luck)
     distance = (left + right) * (HALF * m.DT)
@@ -90,8 +93,8 @@ def drive(lane: int, maze: Record, robot: Record, index: int) -> None:
 
 
 @kernel
-def slip(maze: Record, luck: Real) -> Real:
-    return ONE + maze.wheel_noise * (TWO * luck - ONE)
+def slip(maze: Record, share: Real) -> Real:
+    return ONE + maze.wheel_noise * (TWO * share - ONE)
 
 
 @kernel
@@ -170,8 +173,8 @@ def admit(maze: Record, robots: Records, lane: int, step: int) -> None:
     robot = robots[head]
     robot.present[lane], robot.x[lane], robot.y[lane] = 1, 0, m.START_Y
     robot.entries[lane] += 1
-    luck, _ = halves(m.noise_bits(maze, lane, head, step, m.HEADING_DRAW))
-    face(robot, lane, HALF * PI32 + m.START_SPREAD * (TWO * luck - ONE))
+    share = robot.luck[m.ENTRY_HEADING, lane]
+    face(robot, lane, HALF * PI32 + m.START_SPREAD * (TWO * share - ONE))
     maze.waiting[lane] -= 1
     maze.waited[lane] = 0
 

@@ -7,7 +7,6 @@ import numpy as np
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Record, Records
 from evolvarium.core.maths import ONE, ZERO, Real, clip
-from evolvarium.core.noise import gaussian
 from evolvarium.core.simd import any_lane, each_lane
 from evolvarium.envs.tmaze import layout as m
 
@@ -32,7 +31,7 @@ def ray(maze: Record, robot: Record, lane: int, side: Real) -> tuple[Real, Real,
 @kernel
 def observe(maze: Record, robots: Records) -> None:
     for index in range(len(robots)):
-        each_lane(read_sensors, maze, robots[index], index)
+        each_lane(read_sensors, maze, robots[index])
         if len(robots) > 1 and any_lane(sees_marker, robots[index]):
             for other in range(len(robots)):
                 if other != index:
@@ -40,9 +39,9 @@ def observe(maze: Record, robots: Records) -> None:
 
 
 @kernel
-def read_sensors(lane: int, maze: Record, robot: Record, index: int) -> None:
+def read_sensors(lane: int, maze: Record, robot: Record) -> None:
     present, reward = robot.present[lane] != 0, robot.reward[lane]
-    noise = maze.ir_noise * gaussian(m.noise_bits(maze, lane, index, maze.steps[lane], m.IR_DRAW))
+    noise = maze.ir_noise * robot.luck[m.IR_NOISE, lane]
     difference = ir_response(robot.left_ray[lane]) - ir_response(robot.right_ray[lane])
     _, _, to_x, to_y = view_of_marker(robot, lane)
     along, squared = (

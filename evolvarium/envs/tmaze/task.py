@@ -61,7 +61,7 @@ class TMaze(Task):
 
     @property
     def trials(self) -> list[dict[str, Any]]:
-        return [{"high_side": side} for side in ("right", "left", "right", "left")]
+        return [{"high_side": side} for side in ("right", "left") * (m.TRIALS // 2)]
 
     def metrics(self, counts: Mapping[str, Array]) -> dict[str, Array]:
         """Rewards collected and wall contacts are per robot and trial."""
@@ -93,8 +93,8 @@ class TMaze(Task):
             "camera_range": self.camera_range,
         }
         settings = {name: np.float32(number) for name, number in numbers.items()}
-        blocking = {"walls_block": self.walls == "block"}
-        return allocate_lanes(self, blocks, lanes, m.ROBOT, m.MAZE, settings | blocking)
+        switches = {"walls_block": self.walls == "block", "shares_luck": False}
+        return allocate_lanes(self, blocks, lanes, m.ROBOT, m.MAZE, settings | switches)
 
     def world(self) -> World:
         if self.physics == "compiled":
