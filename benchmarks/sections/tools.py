@@ -44,7 +44,7 @@ def training_rate(runs):
 
 
 def rates_in_turns(method, task, variants, seeds=3, between=lambda: None):
-    """`training_rate` for each dict of options. The runs take turns, since a core's clock drifts."""
+    """`training_rate` for each dict of options. Runs take turns, since a core's clock drifts."""
     steps, spent = np.zeros((2, len(variants)))
     for options in variants:
         warm_runs(method, task, seeds=0, **options)

@@ -4,7 +4,7 @@ import math
 
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records
-from evolvarium.core.maths import HALF, ONE, ZERO, Real, clip
+from evolvarium.core.maths import ONE, ZERO, Real, clip
 from evolvarium.core.simd import any_lane, each_lane, scratch
 from evolvarium.core.task import TaskKernel
 from evolvarium.envs.tmaze import layout as m
@@ -48,7 +48,7 @@ def push_apart(lane: int, robot: Record, other: Record) -> None:
     dx, dy = other.x[lane] - robot.x[lane], other.y[lane] - robot.y[lane]
     distance = math.sqrt(max(dx * dx + dy * dy, TINY))
     overlapping = (robot.present[lane] & other.present[lane] != 0) & (distance < m.DIAMETER)
-    push = HALF * (m.DIAMETER - distance) / distance if overlapping else ZERO
+    push = (m.DIAMETER - distance) / (distance + distance) if overlapping else ZERO
     robot.x[lane] -= push * dx
     robot.y[lane] -= push * dy
     other.x[lane] += push * dx
@@ -61,13 +61,12 @@ def push_out_of_walls(lane: int, robot: Record) -> None:
     x, y = abs(robot.x[lane]), clip(robot.y[lane], m.RADIUS, m.BAR_TOP - m.RADIUS)
     beside, above = m.STEM_HALF_WIDTH - x, y - m.BAR_BOTTOM
     stretch = m.RADIUS / math.sqrt(max(beside * beside + above * above, TINY))
-    if (beside > 0) & (above > 0):
-        if stretch > ONE:
-            x, y = m.STEM_HALF_WIDTH - beside * stretch, m.BAR_BOTTOM + above * stretch
-    elif beside > above:
-        x = min(x, m.STEM_HALF_WIDTH - m.RADIUS)
-    else:
-        y = max(y, m.BAR_BOTTOM + m.RADIUS)
+    by_a_side, in_stem = min(beside, above) <= 0, beside > above
+    x = min(x, m.STEM_HALF_WIDTH - m.RADIUS) if by_a_side & in_stem else x
+    y = max(y, m.BAR_BOTTOM + m.RADIUS) if by_a_side & (not in_stem) else y
+    on_corner = (not by_a_side) & (stretch > ONE)
+    x = m.STEM_HALF_WIDTH - beside * stretch if on_corner else x
+    y = m.BAR_BOTTOM + above * stretch if on_corner else y
     robot.x[lane], robot.y[lane] = math.copysign(x, robot.x[lane]), y
 
 
@@ -98,7 +97,8 @@ def cast_at_others(maze: Record, robots: Records, index: int, side: Real, length
     each_lane(aim, aimed, maze, robots[index], side)
     for other in range(len(robots)):
         if other != index:
-            each_lane(shorten, aimed, robots[other], lengths)
+            each_lane(stop_at_robot, aimed, robots[other])
+    each_lane(shorten, aimed, lengths)
 
 
 @kernel
@@ -106,22 +106,24 @@ def aim(lane: int, aimed: Record, maze: Record, robot: Record, side: Real) -> No
     ray = senses.ray(maze, robot, lane, side)
     for part in range(len(ray)):
         aimed.ray[part, lane] = ray[part]
+    aimed.ray_length[lane] = m.IR_RANGE
 
 
 @kernel
-def shorten(lane: int, aimed: Record, other: Record, lengths: Array) -> None:
+def stop_at_robot(lane: int, aimed: Record, other: Record) -> None:
     x, y, dx, dy = aimed.ray[0, lane], aimed.ray[1, lane], aimed.ray[2, lane], aimed.ray[3, lane]
-    lengths[lane] = min(lengths[lane], to_robot(other, lane, x, y, dx, dy))
-
-
-@kernel
-def to_robot(other: Record, lane: int, x: Real, y: Real, dx: Real, dy: Real) -> Real:
     off_x, off_y = other.x[lane] - x, other.y[lane] - y
     along, across = off_x * dx + off_y * dy, off_x * dy - off_y * dx
     half_chord_squared = m.RADIUS * m.RADIUS - across * across
-    half_chord = math.sqrt(max(half_chord_squared, ZERO))
-    hits = (other.present[lane] != 0) & (half_chord_squared >= 0) & (along + half_chord >= 0)
-    return max(along - half_chord, ZERO) if hits else m.IR_RANGE
+    half_chord = math.sqrt(abs(half_chord_squared))
+    hits = (other.present[lane] != 0) & (min(half_chord_squared, along + half_chord) >= 0)
+    length = aimed.ray_length[lane]
+    aimed.ray_length[lane] = min(length, along - half_chord) if hits else length
+
+
+@kernel
+def shorten(lane: int, aimed: Record, lengths: Array) -> None:
+    lengths[lane] = min(lengths[lane], max(aimed.ray_length[lane], ZERO))
 
 
 KERNEL = TaskKernel(rules.reset, sense, step)

@@ -59,4 +59,5 @@ MAZE: Fields = {
     "waited": np.int32,  # steps for which its head has been held up
     "blocked": np.int32,  # whether a robot is on the start
     "ray": (f32, (4,)),  # the one being cast, as `senses.ray` gives it
+    "ray_length": f32,
 }
