@@ -14,7 +14,8 @@ from numba.extending import intrinsic
 
 from evolvarium.core.lanes import CACHE_LINE
 
-MANY_LANES = 64  # from here, four vectors in flight hide more latency than two
+FEWEST_LANES = 4  # that LLVM makes a vector of
+SEVERAL_LANES, MANY_LANES = 16, 64  # from these, two and four vectors in flight hide most latency
 FLAG = ir.IntType(32)  # as wide as most fields, so that a vector of answers needs no packing
 
 
@@ -115,6 +116,10 @@ def _answers(builder: Any, lanes: int, test: Callable[[Any], Any]) -> Any:
 
 def _independent_loop(builder: Any, lanes: int, body: Callable[[Any], Any]) -> None:
     """See "llvm.loop.parallel_accesses" in LLVM's language reference."""
+    if lanes < FEWEST_LANES:
+        for lane in range(lanes):
+            body(cgutils.intp_t(lane))
+        return
     earlier = set(builder.function.blocks)
     with cgutils.for_range(builder, cgutils.intp_t(lanes)) as loop:
         body(loop.index)
@@ -125,7 +130,7 @@ def _independent_loop(builder: Any, lanes: int, body: Callable[[Any], Any]) -> N
         for instruction in () if block in earlier else block.instructions:
             if instruction.opname in ("load", "store", "call"):
                 instruction.set_metadata("llvm.access.group", accesses)
-    vectors = 4 if lanes >= MANY_LANES else 2 if lanes >= 16 else 1
+    vectors = 4 if lanes >= MANY_LANES else 2 if lanes >= SEVERAL_LANES else 1
     hints = [
         module.add_metadata(["llvm.loop.parallel_accesses", accesses]),
         module.add_metadata(["llvm.loop.unroll.disable"]),

@@ -23,6 +23,7 @@ class Memory(NamedTuple):
     kinetics: Records  # one record: the hormones' own genes, and their noise
     cells: Records  # the row of compartments: each agent's left, then its right
     mixture: Records  # one record, whose lanes are one episode's places
+    terms: Records  # one record, with those places twice
 
 
 @kernel

@@ -13,6 +13,7 @@ from evolvarium.core.body import Body
 from evolvarium.core.lanes import Array, Records, allocate, allocate_block, layout
 from evolvarium.core.options import Options, Share, Whole
 from evolvarium.core.policy import Architecture, Gauge
+from evolvarium.core.vector_code import FEWEST_LANES
 
 HORMONE_GENES = ("production", "decay", "diffusion")  # alpha, mu and D of equation 1
 
@@ -47,8 +48,8 @@ def wiring(body: Body) -> Wiring:
 
 
 def places_for(hormones: int) -> int:
-    """Several hormones fill whole vectors of four. Spare places have no effect."""
-    return hormones + -hormones % 4 if hormones > 1 else 1
+    """Several hormones fill a vector: 4, 8, 16 or 32. Spare places have no effect."""
+    return max(1 << (hormones - 1).bit_length(), FEWEST_LANES) if hormones > 1 else 1
 
 
 def hormone_fields(hormones: int) -> list[tuple[str, type, tuple[int]]]:
@@ -103,4 +104,5 @@ def _blank_memory(system: HormoneSystem, n_agents: int, lanes: int) -> Memory:
         allocate_block(lanes * places, stream | dict.fromkeys(HORMONE_GENES, np.float32), noise),
         allocate(layout(lanes * places, compartment, sensor_entries), n_agents * sides),
         allocate(layout(places, {"dose": np.float32}), 1),
+        allocate(layout(2 * places, {"factor": np.float32, "term": np.float32}), 1),
     )

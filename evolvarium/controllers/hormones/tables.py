@@ -25,8 +25,8 @@ from evolvarium.controllers.hormones.system import (
 from evolvarium.controllers.scaling import actuate, sensor_scales, squashed, within_bounds
 from evolvarium.core.body import Body
 from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record, Records
-from evolvarium.core.maths import ZERO, Real
+from evolvarium.core.lanes import Array, Record, Records, allocate
+from evolvarium.core.maths import ONE, ZERO, Real
 from evolvarium.core.policy import PolicyKernel
 from evolvarium.core.simd import each_lane, scratch
 
@@ -35,18 +35,19 @@ OFFSET, SLOPE = 0, 1  # hormone k changes hormone h by offset(H_k) + H_h * slope
 
 @cache
 def table_dtype(body: Body, hormones: int) -> np.dtype[Any]:
-    """sensing[side, slot, entry, h], reaction[k, entry, part, h], actuating[actuator, k, entry].
+    """sensing[side, slot, entry, h], reaction[k, entry, term], actuating[actuator, k, entry].
 
-    The changed hormone comes last, so that one look-up fetches the doses of all.
+    The changed hormone comes last, so that one look-up fetches the doses of all. A reaction's
+    terms are every hormone's offset, then every slope. The padding keeps them in one cache line.
     """
     places = places_for(hormones)
     return np.dtype(
         [
             ("sensing", np.float32, (*wiring(body).sensor_in_slot.shape, ENTRIES, places)),
-            ("reaction", np.float32, (hormones, ENTRIES, 2, places)),
+            ("reaction", np.float32, (hormones, ENTRIES, 2 * places)),
             ("actuating", np.float32, (len(body.actuators), hormones, ENTRIES)),
             *hormone_fields(hormones),
-            ("padding", np.float32, (-len(HORMONE_GENES) * hormones % places,)),
+            ("padding", np.float32, (-len(HORMONE_GENES) * hormones % (2 * places),)),
         ],
         align=True,
     )
@@ -54,9 +55,11 @@ def table_dtype(body: Body, hormones: int) -> np.dtype[Any]:
 
 def by_hormone(tables: Records) -> tuple[Array, Array]:
     """Views of sensing [..., side, slot, h, entry] and of reaction [..., k, h, entry, part]."""
-    hormones = tables["decay"].shape[-1]
-    sensing, reaction = tables["sensing"][..., :hormones], tables["reaction"][..., :hormones]
-    return np.moveaxis(sensing, -1, -2), np.moveaxis(reaction, -1, -3)
+    hormones, sensing, reaction = tables["decay"].shape[-1], tables["sensing"], tables["reaction"]
+    reaction = reaction.reshape(*reaction.shape[:-1], 2, -1)
+    return np.moveaxis(sensing[..., :hormones], -1, -2), np.moveaxis(
+        reaction[..., :hormones], -1, -3
+    )
 
 
 @cache
@@ -107,23 +110,25 @@ def locate_unbounded(lane: int, block: Record, seen: Array, entry: Array) -> Non
 @kernel
 def look_up_doses(tables: Records, memory: Memory, cell: Record, side: int) -> None:
     """The sum over rules in equation 3. Look-ups are faster lane by lane than as vector gathers."""
-    block, mixture = memory.block[0], scratch(memory.mixture[0])
+    block, mixture, terms = memory.block[0], scratch(memory.mixture[0]), scratch(memory.terms[0])
     for lane in range(len(block.lanes)):
         if not block.playing[lane]:
             continue
         own, first = tables[block.policy[lane]], first_place(memory, lane)
-        each_lane(rinse, mixture)
+        each_lane(prepare, mixture, terms, cell.level[first:])
         for slot in range(len(cell.sensor_entry)):
             each_lane(add_doses, mixture, own.sensing[side, slot, cell.sensor_entry[slot, lane]])
         for source in range(len(own.reaction)):
-            reaction = own.reaction[source, cell.level_entry[first + source]]
-            each_lane(add_reactions, mixture, reaction, cell.level[first:])
+            each_lane(multiply, terms, own.reaction[source, cell.level_entry[first + source]])
+            each_lane(add_terms, mixture, terms)
         each_lane(pour, mixture, cell.next_level[first:])
 
 
 @kernel
-def rinse(hormone: int, mixture: Record) -> None:
-    mixture.dose[hormone] = ZERO
+def prepare(hormone: int, mixture: Record, terms: Record, levels: Array) -> None:
+    """Offsets are multiplied by 1, so that they and the slopes can be fetched as one vector."""
+    offsets, slopes = terms.factor, terms.factor[len(mixture.lanes) :]
+    mixture.dose[hormone], offsets[hormone], slopes[hormone] = ZERO, ONE, levels[hormone]
 
 
 @kernel
@@ -132,8 +137,13 @@ def add_doses(hormone: int, mixture: Record, doses: Array) -> None:
 
 
 @kernel
-def add_reactions(hormone: int, mixture: Record, reaction: Array, levels: Array) -> None:
-    mixture.dose[hormone] += reaction[OFFSET, hormone] + levels[hormone] * reaction[SLOPE, hormone]
+def multiply(index: int, terms: Record, reaction: Array) -> None:
+    terms.term[index] = reaction[index] * terms.factor[index]
+
+
+@kernel
+def add_terms(hormone: int, mixture: Record, terms: Record) -> None:
+    mixture.dose[hormone] += terms.term[hormone] + terms.term[len(mixture.lanes) :][hormone]
 
 
 @kernel
@@ -165,4 +175,4 @@ class HormoneTables(HormoneSystem):
         return table_kernel(self.body)
 
     def blank(self, count: int) -> Records:
-        return np.zeros(count, table_dtype(self.body, self.hormones))
+        return allocate(table_dtype(self.body, self.hormones), count)

@@ -117,9 +117,11 @@ def move_sensing(entry: int, draft: Record, tables: Record, side: int, slot: int
 
 @kernel
 def move_reaction(entry: int, draft: Record, tables: Record, source: int) -> None:
-    for part in range(draft.reaction.shape[1]):
-        for place in range(draft.reaction.shape[2]):
-            tables.reaction[source, entry, part, place] = draft.reaction[source, part, place, entry]
+    _, parts, places, _ = draft.reaction.shape
+    for part in range(parts):
+        for place in range(places):
+            term = part * places + place
+            tables.reaction[source, entry, term] = draft.reaction[source, part, place, entry]
             draft.reaction[source, part, place, entry] = 0
 
 
