@@ -220,3 +220,20 @@ def test_each_interface_has_its_default_engine():
     assert evolvarium.evaluate("zoo:tmaze-reference", "tmaze").engine == "compiled"
     run = evolvarium.train("age", "tmaze", generations=1, population=4, episode_steps=20)
     assert (run.settings.task.engine, run.engine) == ("compiled", "pymunk")
+
+
+@pytest.mark.parametrize("seeds", [[0], [5] * 64, [1, 2, 3, 4] * 17])
+def test_a_trials_noise_does_not_depend_on_its_company(seeds):
+    options = {"n_agents": 2, "physics": "compiled", "episode_steps": 75}
+    together, apart = (
+        gym.make_vec(TMAZE, len(seeds), vectorization_mode=mode, **options)
+        for mode in ("vector_entry_point", "sync")
+    )
+    assert np.array_equal(together.reset(seed=seeds)[0], apart.reset(seed=seeds)[0])
+    last = np.arange(len(seeds)) == min(len(seeds), 64) - 1
+    actions = np.random.default_rng(0).uniform(-0.35, 0.35, (100, len(seeds), 2, 1))
+    for step, action in enumerate(actions.astype(np.float32)):
+        assert np.array_equal(together.step(action)[0], apart.step(action)[0])
+        if step == 40:
+            for envs in (together, apart):
+                envs.reset(seed=seeds, options={"reset_mask": last})

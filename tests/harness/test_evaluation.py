@@ -1,3 +1,5 @@
+import dataclasses
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -5,9 +7,12 @@ from support import PENDULUMS, TMAZE, play, python
 
 import evolvarium
 from evolvarium.controllers.hormones.rule_encoding import RuleEncoding, RuleOptions
+from evolvarium.core.policy import PolicyBatch
 from evolvarium.core.seeds import Purpose, successor
 from evolvarium.envs.catalogue import make_task
 from evolvarium.envs.pendulums.task import BODY
+from evolvarium.harness.rollout import Simulator, run_from_python
+from evolvarium.harness.settings import Settings
 
 
 class Plain:
@@ -48,6 +53,20 @@ def test_results_do_not_depend_on_lane_order_or_workers(champion):
         scores = evolvarium.evaluate(batch[::-1], "pendulums", workers=workers)
         assert np.array_equal(scores.fitness, alone[::-1])
     assert len(set(scores.steps)) > 10
+
+
+@pytest.mark.parametrize(("task", "n_agents"), [("pendulums", 3), ("tmaze", 4)])
+def test_several_noisy_hormones_have_the_same_bits_in_a_block_as_on_one_lane(task, n_agents):
+    settings = Settings.resolve("ahhs", task, hormones=3, n_agents=n_agents, episode_steps=150)
+    encoding = settings.method.decoder(settings.task)
+    batch = encoding.decode(encoding.random(21, np.random.default_rng(0)))
+    batch = PolicyBatch(dataclasses.replace(batch.architecture, noise=0.05), batch.parameters)
+    episodes = settings.task.episodes_for(Purpose.TEST)
+    alone = [run_from_python(policy, settings.task, episodes) for policy in batch]
+    rows = np.array([20, *range(1, 19)])
+    together = Simulator().run_rows(batch, rows, settings.task, episodes)
+    assert np.array_equal(together, np.array(alone)[rows])
+    assert len(np.unique(together, axis=0)) > 5
 
 
 def test_tmaze_fitness_is_the_mean_of_four_trials():

@@ -19,6 +19,7 @@ needs_extra = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs the 
 CASES = [
     ("ahhs", "pendulums"),
     ("ahhs", "tmaze"),
+    ("ahhs-noise", "pendulums"),
     ("cma-mlp", "pendulums"),
     ("cma-mlp", "tmaze"),
     ("classical", "pendulums"),
@@ -35,6 +36,7 @@ def has_gpu():
 
 def population(method, task, count, **options):
     n_agents = 1 if method == "modular-age" else 2
+    options |= {"hormones": 3} if method == "ahhs-noise" else {}
     settings = Settings.resolve(method, task, n_agents=n_agents, **options)
     encoding = settings.method.decoder(settings.task)
     return encoding.decode(encoding.random(count, np.random.default_rng(0))), settings.task

@@ -8,6 +8,7 @@ from support import contents
 import evolvarium
 from evolvarium.harness import training
 from evolvarium.harness.judge import Judge
+from evolvarium.harness.rollout import Simulator
 from evolvarium.harness.run_folder import locked
 
 SHORT = {"generations": 12, "population": 20, "episode_steps": 200}
@@ -51,7 +52,9 @@ def test_a_run_ends_with_the_generation_that_reaches_its_budget(unit, limit):
 def test_reusing_results_saves_work_and_changes_nothing(method, task, monkeypatch):
     reusing = evolvarium.train(method, task, steps=1e5, population=20, episode_steps=200)
     monkeypatch.setattr(
-        Judge, "_run_unknown", lambda self, batch, episodes, _: self._run(batch, episodes)
+        Judge,
+        "_run_unknown",
+        lambda self, batch, episodes, _: self._counted(Simulator().run(batch, self.task, episodes)),
     )
     plain = evolvarium.train(method, task, steps=1e5, population=20, episode_steps=200)
     assert outcome(reusing)[:-1] == outcome(plain)[:-1]

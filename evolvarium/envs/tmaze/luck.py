@@ -35,7 +35,12 @@ def draw_for_next_step(maze: Record, robots: Records) -> None:
 @kernel
 def repeats_trials(maze: Record) -> bool:
     for lane in range(len(maze.lanes)):
-        if maze.seed[lane] != maze.seed[lane % m.TRIALS] or maze.steps[lane] != maze.steps[0]:
+        trial = lane % m.TRIALS
+        if (
+            maze.first_key[lane] != maze.first_key[trial]
+            or maze.second_key[lane] != maze.second_key[trial]
+            or maze.steps[lane] != maze.steps[0]
+        ):
             return False
     return True
 
