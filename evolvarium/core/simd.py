@@ -1,6 +1,6 @@
 """Loops over lanes, for kernels. Each body here says what it means, and runs in plain Python.
 
-Compiled for one lane, as on a GPU, each is a plain call. For many, it is `vector_code`'s.
+Compiled for one lane, each is a plain call. For more, it is `vector_code`'s.
 """
 
 from collections.abc import Callable
@@ -55,7 +55,7 @@ def _compiled_as(function: Callable[..., Any], **options: Any) -> Callable[..., 
     return overload(function, jit_options={"forceinline": True, "_nrt": False}, **options)
 
 
-def is_one_lane(record: Any) -> bool:
+def _is_one_lane(record: Any) -> bool:
     return bool(record.typeof("lanes").shape == (1,))
 
 
@@ -67,7 +67,7 @@ def _each_lane(rule, record, *more):  # type: ignore[no-untyped-def]
     def many_lanes(rule, record, *more):  # type: ignore[no-untyped-def]
         vector_code.side_by_side(rule, record, more)
 
-    return one_lane if is_one_lane(record) else many_lanes
+    return one_lane if _is_one_lane(record) else many_lanes
 
 
 @_compiled_as(any_lane)
@@ -78,7 +78,7 @@ def _any_lane(test, record, *more):  # type: ignore[no-untyped-def]
     def many_lanes(test, record, *more):  # type: ignore[no-untyped-def]
         return vector_code.any_passes(test, record, more)
 
-    return one_lane if is_one_lane(record) else many_lanes
+    return one_lane if _is_one_lane(record) else many_lanes
 
 
 @_compiled_as(each_lane_where)
@@ -90,7 +90,7 @@ def _each_lane_where(test, rule, record, *more):  # type: ignore[no-untyped-def]
     def many_lanes(test, rule, record, *more):  # type: ignore[no-untyped-def]
         vector_code.those_that_pass(test, rule, record, more)
 
-    return one_lane if is_one_lane(record) else many_lanes
+    return one_lane if _is_one_lane(record) else many_lanes
 
 
 @_compiled_as(scratch, inline="always")  # or it would lie in a stack frame that has ended
@@ -100,6 +100,6 @@ def _scratch(record):  # type: ignore[no-untyped-def]
 
 @_compiled_as(align_stack, inline="always")  # it marks the function that it lies in
 def _align_stack(record):  # type: ignore[no-untyped-def]
-    if is_one_lane(record):
+    if _is_one_lane(record):
         return lambda record: None
     return lambda record: vector_code.align_stack()

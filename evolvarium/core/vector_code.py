@@ -116,7 +116,7 @@ def _answers(builder: Any, lanes: int, test: Callable[[Any], Any]) -> Any:
 
 def _independent_loop(builder: Any, lanes: int, body: Callable[[Any], Any]) -> None:
     """See "llvm.loop.parallel_accesses" in LLVM's language reference."""
-    if lanes < FEWEST_LANES:
+    if lanes < FEWEST_LANES or builder.module.triple.startswith("nvptx"):  # a GPU has no vectors
         for lane in range(lanes):
             body(cgutils.intp_t(lane))
         return

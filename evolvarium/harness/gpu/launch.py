@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numba import cuda
 
-from evolvarium.core import maths, simd
+from evolvarium.core import maths
 from evolvarium.core.lanes import Array, Records
 from evolvarium.core.policy import PolicyBatch, PolicyKernel, stacked
 from evolvarium.core.task import Episodes, Task, TaskKernel
@@ -25,15 +25,6 @@ IS_SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 
 if not IS_SIMULATED:
     from numba.cuda.extending import overload
-
-    # A thread has no vectors, so these two are compiled as they read in Python.
-    @overload(simd.each_lane, target="cuda", jit_options={"forceinline": True})
-    def _each_lane(rule, record, *more):  # type: ignore[no-untyped-def]
-        return None if simd.is_one_lane(record) else simd.each_lane
-
-    @overload(simd.scratch, target="cuda", jit_options={"forceinline": True})
-    def _scratch(record):  # type: ignore[no-untyped-def]
-        return lambda record: record
 
     @overload(maths.floor, target="cuda")
     def _floor(x):  # type: ignore[no-untyped-def]
