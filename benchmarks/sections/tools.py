@@ -1,5 +1,6 @@
 """What the sections share."""
 
+import dataclasses
 import gc
 import os
 import time
@@ -45,7 +46,7 @@ def training_rate(runs):
 
 def rates_in_turns(method, task, variants, seeds=3, between=lambda: None):
     """`training_rate` for each dict of options. Runs take turns, since a core's clock drifts."""
-    steps, spent = np.zeros((2, len(variants)))
+    finished = [[] for _ in variants]
     for options in variants:
         warm_runs(method, task, seeds=0, **options)
     for seed in range(seeds):
@@ -53,6 +54,7 @@ def rates_in_turns(method, task, variants, seeds=3, between=lambda: None):
             Training(Settings.resolve(method, task, seed=seed, **options), Simulator())
             for options in variants
         ]
+        spent = [0.0] * len(runs)
         while unfinished := [at for at, run in enumerate(runs) if run.progress < 1]:
             at = min(unfinished, key=lambda at: runs[at].progress)
             started = time.perf_counter()
@@ -60,9 +62,8 @@ def rates_in_turns(method, task, variants, seeds=3, between=lambda: None):
             spent[at] += time.perf_counter() - started
             between()
         for at, run in enumerate(map(Training.finish, runs)):
-            steps[at] += run.simulated_steps * run.settings.task.n_agents
-            spent[at] += (run.engine != "pymunk") * run.scoring_seconds
-    return steps / spent
+            finished[at].append(dataclasses.replace(run, seconds=spent[at] + run.scoring_seconds))
+    return np.array([training_rate(own) for own in finished])
 
 
 def table(title, *columns):

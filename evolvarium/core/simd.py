@@ -1,6 +1,6 @@
 """Loops over lanes, for kernels. Each body here says what it means, and runs in plain Python.
 
-Compiled for one lane, each is a plain call. For more, it is `vector_code`'s.
+Compiled for one lane, each is a plain call, since a GPU's compiler refuses `vector_code`'s masks.
 """
 
 from collections.abc import Callable

@@ -34,7 +34,7 @@ def reset(maze: Record, robots: Records, lane: int, start: Array) -> None:
         robot.present[lane] = robot.entries[lane] = 0
         robot.ticket[lane] = index
         luck.draw(lane, maze, robot, index, 0)
-    admit(maze, robots, lane, 0)
+    admit(lane, maze, robots)
     for index in range(len(robots)):
         look_ahead(lane, robots[index])
 
@@ -60,7 +60,7 @@ def after_contacts(maze: Record, robots: Records) -> None:
         for index in range(len(robots)):
             each_lane(watch_start, maze, robots[index])
         each_lane(wait, maze)
-    each_lane_where(may_enter, serve_queue, maze, robots)
+    each_lane_where(may_enter, admit, maze, robots)
     for index in range(len(robots)):
         each_lane(look_ahead, robots[index])
 
@@ -152,12 +152,7 @@ def may_enter(lane: int, maze: Record) -> bool:
 
 
 @kernel
-def serve_queue(lane: int, maze: Record, robots: Records) -> None:
-    admit(maze, robots, lane, maze.steps[lane] + 1)
-
-
-@kernel
-def admit(maze: Record, robots: Records, lane: int, step: int) -> None:
+def admit(lane: int, maze: Record, robots: Records) -> None:
     """Put the head of the queue at the start, and send any robot in its way to the back."""
     head, first_ticket = 0, NO_TICKET
     for index in range(len(robots)):
@@ -165,6 +160,7 @@ def admit(maze: Record, robots: Records, lane: int, step: int) -> None:
         ticket = NO_TICKET if robot.present[lane] else robot.ticket[lane]
         head, first_ticket = index if ticket < first_ticket else head, min(ticket, first_ticket)
     if maze.blocked[lane]:
+        step = maze.steps[lane] + 1
         for index in range(len(robots)):
             if blocks_start(robots[index], lane):
                 robots[index].present[lane] = 0
