@@ -4,7 +4,7 @@ import math
 
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records
-from evolvarium.core.maths import ONE, ZERO, Real, clip
+from evolvarium.core.maths import ONE, ZERO, Real, clip, root
 from evolvarium.core.simd import any_lane, each_lane, scratch
 from evolvarium.core.task import TaskKernel
 from evolvarium.envs.tmaze import layout as m
@@ -28,11 +28,8 @@ def step(maze: Record, robots: Records) -> None:
 @kernel
 def sense(maze: Record, robots: Records) -> None:
     for index in range(len(robots)):
-        each_lane(cast_at_walls, maze, robots[index])
-    if len(robots) > 1:
-        for index in range(len(robots)):
-            cast_at_others(maze, robots, index, LEFT, robots[index].left_ray)
-            cast_at_others(maze, robots, index, RIGHT, robots[index].right_ray)
+        cast(maze, robots, index, LEFT, robots[index].left_ray)
+        cast(maze, robots, index, RIGHT, robots[index].right_ray)
     senses.observe(maze, robots)
 
 
@@ -61,19 +58,30 @@ def push_out_of_walls(lane: int, robot: Record) -> None:
     x, y = abs(robot.x[lane]), clip(robot.y[lane], m.RADIUS, m.BAR_TOP - m.RADIUS)
     beside, above = m.STEM_HALF_WIDTH - x, y - m.BAR_BOTTOM
     stretch = m.RADIUS / math.sqrt(max(beside * beside + above * above, TINY))
-    by_a_side, in_stem = min(beside, above) <= 0, beside > above
-    x = min(x, m.STEM_HALF_WIDTH - m.RADIUS) if by_a_side & in_stem else x
-    y = max(y, m.BAR_BOTTOM + m.RADIUS) if by_a_side & (not in_stem) else y
-    on_corner = (not by_a_side) & (stretch > ONE)
-    x = m.STEM_HALF_WIDTH - beside * stretch if on_corner else x
-    y = m.BAR_BOTTOM + above * stretch if on_corner else y
+    widest = m.STEM_HALF_WIDTH - m.RADIUS if above < min(beside, TINY) else x
+    lowest = m.BAR_BOTTOM + m.RADIUS if beside <= min(above, ZERO) else y
+    on_corner = min(min(beside, above), stretch - ONE) > 0
+    x = m.STEM_HALF_WIDTH - beside * stretch if on_corner else min(x, widest)
+    y = m.BAR_BOTTOM + above * stretch if on_corner else max(y, lowest)
     robot.x[lane], robot.y[lane] = math.copysign(x, robot.x[lane]), y
 
 
 @kernel
-def cast_at_walls(lane: int, maze: Record, robot: Record) -> None:
-    left, right = senses.ray(maze, robot, lane, LEFT), senses.ray(maze, robot, lane, RIGHT)
-    robot.left_ray[lane], robot.right_ray[lane] = to_wall(*left), to_wall(*right)
+def cast(maze: Record, robots: Records, index: int, side: Real, lengths: Array) -> None:
+    aimed = scratch(maze)
+    each_lane(aim, aimed, maze, robots[index], side)
+    for other in range(len(robots)):
+        if other != index:
+            each_lane(stop_at_robot, aimed, robots[other])
+    each_lane(measure, aimed, lengths)
+
+
+@kernel
+def aim(lane: int, aimed: Record, maze: Record, robot: Record, side: Real) -> None:
+    ray = senses.ray(maze, robot, lane, side)
+    for part in range(len(ray)):
+        aimed.ray[part, lane] = ray[part]
+    aimed.ray_length[lane] = to_wall(*ray)
 
 
 @kernel
@@ -92,38 +100,18 @@ def to_wall(x: Real, y: Real, dx: Real, dy: Real) -> Real:
 
 
 @kernel
-def cast_at_others(maze: Record, robots: Records, index: int, side: Real, lengths: Array) -> None:
-    aimed = scratch(maze)
-    each_lane(aim, aimed, maze, robots[index], side)
-    for other in range(len(robots)):
-        if other != index:
-            each_lane(stop_at_robot, aimed, robots[other])
-    each_lane(shorten, aimed, lengths)
-
-
-@kernel
-def aim(lane: int, aimed: Record, maze: Record, robot: Record, side: Real) -> None:
-    ray = senses.ray(maze, robot, lane, side)
-    for part in range(len(ray)):
-        aimed.ray[part, lane] = ray[part]
-    aimed.ray_length[lane] = m.IR_RANGE
-
-
-@kernel
 def stop_at_robot(lane: int, aimed: Record, other: Record) -> None:
     x, y, dx, dy = aimed.ray[0, lane], aimed.ray[1, lane], aimed.ray[2, lane], aimed.ray[3, lane]
     off_x, off_y = other.x[lane] - x, other.y[lane] - y
     along, across = off_x * dx + off_y * dy, off_x * dy - off_y * dx
-    half_chord_squared = m.RADIUS * m.RADIUS - across * across
-    half_chord = math.sqrt(abs(half_chord_squared))
-    hits = (other.present[lane] != 0) & (min(half_chord_squared, along + half_chord) >= 0)
-    length = aimed.ray_length[lane]
-    aimed.ray_length[lane] = min(length, along - half_chord) if hits else length
+    half_chord = root(m.RADIUS * m.RADIUS - across * across)  # NaN if the ray passes by
+    hits = (other.present[lane] != 0) & (half_chord >= -along)
+    aimed.ray_length[lane] = min(aimed.ray_length[lane], along - half_chord if hits else m.IR_RANGE)
 
 
 @kernel
-def shorten(lane: int, aimed: Record, lengths: Array) -> None:
-    lengths[lane] = min(lengths[lane], max(aimed.ray_length[lane], ZERO))
+def measure(lane: int, aimed: Record, lengths: Array) -> None:
+    lengths[lane] = max(aimed.ray_length[lane], ZERO)
 
 
 KERNEL = TaskKernel(rules.reset, sense, step)

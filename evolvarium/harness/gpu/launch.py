@@ -30,6 +30,10 @@ if not IS_SIMULATED:
     def _floor(x):  # type: ignore[no-untyped-def]
         return lambda x: math.floor(x)
 
+    @overload(maths.root, target="cuda")
+    def _root(x):  # type: ignore[no-untyped-def]
+        return lambda x: math.sqrt(x)
+
 
 class Request(NamedTuple):
     batch: PolicyBatch
