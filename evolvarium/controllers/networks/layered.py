@@ -22,6 +22,7 @@ Activation = Literal["tanh", "relu", "clip"]
 TANH, RELU, CLIP = range(3)
 CODES = {"tanh": TANH, "relu": RELU, "clip": CLIP}
 GATES = 4
+GROUP = 4  # inputs that are added, in order, before their sum goes back to memory
 UNLIMITED = 1e30
 
 
@@ -80,7 +81,13 @@ def weigh(block: Record, matrix: Array, inputs: Array, outputs: Array) -> int:
     width = len(outputs)
     for output in range(width):
         each_lane(assign, block, outputs[output], matrix[output])
-    for source in range(len(inputs)):
+    # For one lane, LLVM makes vectors along the outputs, but only in the second loop.
+    grouped = len(inputs) - len(inputs) % GROUP if len(block.lanes) > 1 else 0
+    for source in range(0, grouped, GROUP):
+        rows, values = matrix[(source + 1) * width :], inputs[source:]
+        for output in range(width):
+            each_lane(add_group, block, outputs[output], rows[output:], width, values)
+    for source in range(grouped, len(inputs)):
         row, value = matrix[(source + 1) * width :], inputs[source]
         for output in range(width):
             each_lane(add_product, block, outputs[output], row[output], value)
@@ -124,6 +131,16 @@ def assign(lane: int, block: Record, target: Array, source: Array) -> None:
 @kernel
 def add_product(lane: int, block: Record, total: Array, weight: Array, value: Array) -> None:
     total[lane] += weight[lane] * value[lane]
+
+
+@kernel
+def add_group(
+    lane: int, block: Record, total: Array, weights: Array, width: int, values: Array
+) -> None:
+    so_far = total[lane]
+    for source in range(GROUP):
+        so_far += weights[np.uint64(source * width), lane] * values[source, lane]
+    total[lane] = so_far
 
 
 @kernel
