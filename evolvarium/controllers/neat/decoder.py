@@ -73,12 +73,11 @@ class NeatDecoder(Decoder):
         for key in order:
             gene, neuron = genome.nodes[key], place[key]
             runs &= gene.aggregation == "sum" and gene.activation in COMPILED_ACTIVATIONS
-            entries.append(
-                (e.NEURON, 0, neuron, COMPILED_ACTIVATIONS.get(gene.activation, (0,) * 5))
-            )
+            shape = COMPILED_ACTIVATIONS.get(gene.activation, (0,) * 5)
+            entries.append(e.packed(e.NEURON, 0, neuron, *shape))
             entries.append(e.entry(e.LINK, e.BIAS, neuron, gene.bias))
             entries += [
-                (e.LINK, place[source], neuron, (gene.response * weight, 0, 0, 0, 0))
+                e.packed(e.LINK, place[source], neuron, gene.response * weight, 0, 0, 0, 0)
                 for source, weight in links_into[key]
                 if source in place  # a node that nothing feeds stays at 0
             ]

@@ -1,6 +1,7 @@
 """A network of any topology as a list of entries, which is one row of a batch's parameters."""
 
-from typing import NamedTuple, Self
+import struct
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -49,16 +50,16 @@ def fixed_names(body: Body) -> dict[int, str]:
     return dict(enumerate(["Bias", *sensors, *inboxes, *actuators, *outboxes]))
 
 
-Entry = tuple[int, int, int, tuple[float, ...]]
+Entry: TypeAlias = bytes  # numpy takes twice as long to read a tuple
+packed = struct.Struct("3i5f").pack
 
 
 def entry(kind: int, source: int, target: int, *values: float) -> Entry:
-    return kind, source, target, (*values, 0, 0, 0, 0)[:5]
+    return packed(kind, source, target, *(*values, 0, 0, 0, 0)[:5])
 
 
 def padded(networks: list[list[Entry]]) -> Records:
     """[network, entry], from entries made in Python."""
-    parameters = np.zeros((len(networks), max(1, *map(len, networks))), ENTRY)
-    for row, entries in zip(parameters, networks, strict=True):
-        row[: len(entries)] = entries
-    return parameters
+    width = max(1, *map(len, networks)) * ENTRY.itemsize
+    rows = (b"".join(entries).ljust(width, b"\0") for entries in networks)
+    return np.frombuffer(bytearray().join(rows), ENTRY).reshape(len(networks), -1)
