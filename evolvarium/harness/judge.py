@@ -49,7 +49,8 @@ class Judge:
         return outcomes
 
     def _run_unknown(self, batch: PolicyBatch, episodes: Episodes, repeats: bool) -> Array:
-        words = np.ascontiguousarray(batch.parameters).view(np.uint32).reshape(len(batch), -1)
+        word = np.uint32 if batch.parameters.itemsize % 8 else np.uint64
+        words = np.ascontiguousarray(batch.parameters).view(word).reshape(len(batch), -1)
         phenotypes = _digests(words).tolist()
         known = self._known if repeats else {}
         new = {key: row for row, key in enumerate(phenotypes) if key not in known}

@@ -83,9 +83,13 @@ def table_kernel(body: Body) -> PolicyKernel:
                         each_lane(locate, block, seen, entry, low[sensor], scale[sensor])
                     else:
                         each_lane(locate_unbounded, block, seen, entry)
-        for agent in range(len(agents)):
-            for side in range(sides):
-                look_up_doses(tables, memory, cells[agent * sides + side], side)
+        for lane in range(len(block.lanes)):  # outermost, so that its tables stay in the cache
+            if block.playing[lane]:
+                own = tables[block.policy[lane]]
+                for agent in range(len(agents)):
+                    for side in range(sides):
+                        cell = cells[np.uint64(agent * sides + side)]
+                        look_up_doses(own, memory, cell, side, lane)
         update(memory, sides, chained)
         for agent in range(len(agents)):
             for actuator in range(len(block.rest)):
@@ -108,20 +112,17 @@ def locate_unbounded(lane: int, block: Record, seen: Array, entry: Array) -> Non
 
 
 @kernel
-def look_up_doses(tables: Records, memory: Memory, cell: Record, side: int) -> None:
+def look_up_doses(own: Record, memory: Memory, cell: Record, side: int, lane: int) -> None:
     """The sum over rules in equation 3. Look-ups are faster lane by lane than as vector gathers."""
-    block, mixture, terms = memory.block[0], scratch(memory.mixture[0]), scratch(memory.terms[0])
-    for lane in range(len(block.lanes)):
-        if not block.playing[lane]:
-            continue
-        own, first = tables[block.policy[lane]], first_place(memory, lane)
-        each_lane(prepare, mixture, terms, cell.level[first:])
-        for slot in range(len(cell.sensor_entry)):
-            each_lane(add_doses, mixture, own.sensing[side, slot, cell.sensor_entry[slot, lane]])
-        for source in range(len(own.reaction)):
-            each_lane(multiply, terms, own.reaction[source, cell.level_entry[first + source]])
-            each_lane(add_terms, mixture, terms)
-        each_lane(pour, mixture, cell.next_level[first:])
+    mixture, terms = scratch(memory.mixture[0]), scratch(memory.terms[0])
+    first = first_place(memory, lane)
+    each_lane(prepare, mixture, terms, cell.level[first:])
+    for slot in range(len(cell.sensor_entry)):
+        each_lane(add_doses, mixture, own.sensing[side, slot, cell.sensor_entry[slot, lane]])
+    for source in range(len(own.reaction)):
+        each_lane(multiply, terms, own.reaction[source, cell.level_entry[first + source]])
+        each_lane(add_terms, mixture, terms)
+    each_lane(pour, mixture, cell.next_level[first:])
 
 
 @kernel

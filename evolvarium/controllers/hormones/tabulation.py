@@ -52,7 +52,9 @@ def _sum_rules(
 ) -> None:
     for genome in range(len(rules)):
         for index in range(rules.shape[1]):
-            add_rule(drafts[0], rules[genome, index], place_of_sensor, sensor_scale, actuator_scale)
+            rule = rules[genome, index]
+            if rule[genes.WIDTH] > 0:  # mutation's clipping closes about a tenth of the windows
+                add_rule(drafts[0], rule, place_of_sensor, sensor_scale, actuator_scale)
         move_to_tables(drafts[0], tables[genome])
 
 
