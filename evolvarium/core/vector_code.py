@@ -10,12 +10,15 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from evolvarium.core.lanes import CACHE_LINE
 
 FEWEST_LANES = 4  # that LLVM makes a vector of
-SEVERAL_LANES, MANY_LANES = 16, 64  # from these, two and four vectors in flight hide most latency
+HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[-1]
+# From these, two and four vectors in flight hide most latency.
+SEVERAL_LANES, MANY_LANES = 16, 64 if HAS_AVX512 else 32
 FLAG = ir.IntType(32)  # as wide as most fields, so that a vector of answers needs no packing
 
 

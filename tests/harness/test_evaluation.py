@@ -43,6 +43,14 @@ def test_a_fresh_process_for_a_plainer_processor_gives_the_same_bits(
     assert python("-c", code, tmp_path / "policy.json").stdout.strip() == expected.hex()
 
 
+def test_a_plainer_processors_narrower_blocks_give_a_crowd_the_same_results(monkeypatch):
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
+    code = "import evolvarium as e\n"
+    code += "print(e.evaluate(['zoo:tmaze-reference'] * 10, n_agents=4).episode_fitness.tolist())"
+    expected = evolvarium.evaluate(["zoo:tmaze-reference"] * 10, n_agents=4).episode_fitness
+    assert python("-c", code).stdout.strip() == str(expected.tolist())
+
+
 def test_results_do_not_depend_on_lane_order_or_workers(champion):
     encoding = champion.settings.method.decoder(champion.settings.task)
     batch = encoding.decode(

@@ -12,6 +12,7 @@ from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.lanes import Array, Records
 from evolvarium.core.options import Whole
 from evolvarium.core.task import MOST_EPISODE_STEPS, Scene, Task, TaskKernel
+from evolvarium.core.vector_code import MANY_LANES
 from evolvarium.core.world import World
 from evolvarium.envs.episode import allocate_lanes
 from evolvarium.envs.kernel_world import KernelWorld
@@ -35,7 +36,7 @@ class TMaze(Task):
     steps_per_second = 10
     playback_speed = 4.0
     disturbance_keys = "s: swap the rewards"
-    lanes = 64
+    lanes = MANY_LANES
     test_sets = 25
 
     n_agents: Whole = Field(1, ge=1, le=m.MOST_ROBOTS)
