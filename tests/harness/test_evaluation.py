@@ -63,7 +63,7 @@ def test_results_do_not_depend_on_lane_order_or_workers(champion):
     assert len(set(scores.steps)) > 10
 
 
-@pytest.mark.parametrize(("task", "n_agents"), [("pendulums", 3), ("tmaze", 4)])
+@pytest.mark.parametrize(("task", "n_agents"), [("pendulums", 3), ("pendulums", 11), ("tmaze", 4)])
 def test_several_noisy_hormones_have_the_same_bits_in_a_block_as_on_one_lane(task, n_agents):
     settings = Settings.resolve("ahhs", task, hormones=3, n_agents=n_agents, episode_steps=150)
     encoding = settings.method.decoder(settings.task)

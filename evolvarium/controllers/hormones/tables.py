@@ -26,11 +26,12 @@ from evolvarium.controllers.scaling import actuate, sensor_scales, squashed, wit
 from evolvarium.core.body import Body
 from evolvarium.core.jit import kernel
 from evolvarium.core.lanes import Array, Record, Records, allocate
-from evolvarium.core.maths import ONE, ZERO, Real
+from evolvarium.core.maths import ONE, Real
 from evolvarium.core.policy import PolicyKernel
 from evolvarium.core.simd import each_lane, scratch
 
 OFFSET, SLOPE = 0, 1  # hormone k changes hormone h by offset(H_k) + H_h * slope(H_k)
+AGENTS_AT_ONCE = 8  # whose compartments stay in the cache from one lane to the next
 
 
 @cache
@@ -83,13 +84,8 @@ def table_kernel(body: Body) -> PolicyKernel:
                         each_lane(locate, block, seen, entry, low[sensor], scale[sensor])
                     else:
                         each_lane(locate_unbounded, block, seen, entry)
-        for lane in range(len(block.lanes)):  # outermost, so that its tables stay in the cache
-            if block.playing[lane]:
-                own = tables[block.policy[lane]]
-                for agent in range(len(agents)):
-                    for side in range(sides):
-                        cell = cells[np.uint64(agent * sides + side)]
-                        look_up_doses(own, memory, cell, side, lane)
+        for first in range(0, len(agents), AGENTS_AT_ONCE):
+            dose_agents(tables, memory, sides, first, min(first + AGENTS_AT_ONCE, len(agents)))
         update(memory, sides, chained)
         for agent in range(len(agents)):
             for actuator in range(len(block.rest)):
@@ -112,13 +108,27 @@ def locate_unbounded(lane: int, block: Record, seen: Array, entry: Array) -> Non
 
 
 @kernel
+def dose_agents(tables: Records, memory: Memory, sides: int, first: int, stop: int) -> None:
+    """Lanes come outermost, since all their tables together overflow the cache."""
+    block = memory.block[0]
+    for lane in range(len(block.lanes)):
+        if block.playing[lane]:
+            own = tables[block.policy[lane]]
+            for agent in range(first, stop):
+                for side in range(sides):
+                    cell = memory.cells[np.uint64(agent * sides + side)]
+                    look_up_doses(own, memory, cell, side, lane)
+
+
+@kernel
 def look_up_doses(own: Record, memory: Memory, cell: Record, side: int, lane: int) -> None:
     """The sum over rules in equation 3. Look-ups are faster lane by lane than as vector gathers."""
     mixture, terms = scratch(memory.mixture[0]), scratch(memory.terms[0])
     first = first_place(memory, lane)
-    each_lane(prepare, mixture, terms, cell.level[first:])
-    for slot in range(len(cell.sensor_entry)):
-        each_lane(add_doses, mixture, own.sensing[side, slot, cell.sensor_entry[slot, lane]])
+    sensing, entries = own.sensing[side], cell.sensor_entry
+    each_lane(prepare, mixture, terms, cell.level[first:], sensing[0, entries[0, lane]])
+    for slot in range(1, len(entries)):
+        each_lane(add_doses, mixture, sensing[slot, entries[slot, lane]])
     for source in range(len(own.reaction)):
         each_lane(multiply, terms, own.reaction[source, cell.level_entry[first + source]])
         each_lane(add_terms, mixture, terms)
@@ -126,10 +136,10 @@ def look_up_doses(own: Record, memory: Memory, cell: Record, side: int, lane: in
 
 
 @kernel
-def prepare(hormone: int, mixture: Record, terms: Record, levels: Array) -> None:
+def prepare(hormone: int, mixture: Record, terms: Record, levels: Array, doses: Array) -> None:
     """Offsets are multiplied by 1, so that they and the slopes can be fetched as one vector."""
     offsets, slopes = terms.factor, terms.factor[len(mixture.lanes) :]
-    mixture.dose[hormone], offsets[hormone], slopes[hormone] = ZERO, ONE, levels[hormone]
+    mixture.dose[hormone], offsets[hormone], slopes[hormone] = doses[hormone], ONE, levels[hormone]
 
 
 @kernel
