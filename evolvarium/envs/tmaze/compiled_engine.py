@@ -58,6 +58,7 @@ def push_out_of_walls(lane: int, robot: Record) -> None:
     x, y = abs(robot.x[lane]), clip(robot.y[lane], m.RADIUS, m.BAR_TOP - m.RADIUS)
     beside, above = m.STEM_HALF_WIDTH - x, y - m.BAR_BOTTOM
     stretch = m.RADIUS / math.sqrt(max(beside * beside + above * above, TINY))
+    # Each case is one comparison, since AVX-512 has few registers for their results.
     widest = m.STEM_HALF_WIDTH - m.RADIUS if above < min(beside, TINY) else x
     lowest = m.BAR_BOTTOM + m.RADIUS if beside <= min(above, ZERO) else y
     on_corner = min(min(beside, above), stretch - ONE) > 0
