@@ -15,8 +15,8 @@ ENV_IDS = {"pendulums": "evolvarium/CoupledPendulums-v0", "tmaze": "evolvarium/T
 def _register_env(task: str, env_id: str) -> None:
     gymnasium.register(
         env_id,
-        entry_point="evolvarium.envs.gym_face:TaskEnv",
-        vector_entry_point="evolvarium.envs.vector_face:vector_env",
+        entry_point="evolvarium.envs.adapters.gymnasium_env:TaskEnv",
+        vector_entry_point="evolvarium.envs.adapters.vector_env:vector_env",
         kwargs={"task": task},
         # The environment checks order and actions itself, and each wrapper costs a third of a step.
         order_enforce=False,

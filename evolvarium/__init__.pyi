@@ -12,26 +12,26 @@ from .core.policy import Policy as Policy
 from .core.search import Search as Search
 from .core.task import Task as Task
 from .core.world import PythonWorld as PythonWorld
-from .envs.pettingzoo_face import parallel_env as parallel_env
+from .envs.adapters.pettingzoo_env import parallel_env as parallel_env
 from .experiments.comparison import compare as compare
 from .experiments.comparison import report as report
-from .experiments.studies.reproduction import reproduce as reproduce
-from .harness.champion import TrainedPolicy as TrainedPolicy
-from .harness.champion import load as load
-from .harness.champion import save as save
-from .harness.conformance import check as check
-from .harness.evaluation import evaluate as evaluate
-from .harness.methods.base import Method as Method
-from .harness.methods.evolutionary import EncodedMethod as EncodedMethod
-from .harness.plugins import register as register
-from .harness.run import Run as Run
-from .harness.sb3.bridge import SB3Policy as SB3Policy
-from .harness.sb3.bridge import from_sb3 as from_sb3
-from .harness.sb3.bridge import sb3_env as sb3_env
-from .harness.scores import Scores as Scores
-from .harness.training import train as train
-from .harness.viewing.recording import record as record
-from .harness.viewing.watching import watch as watch
+from .extending.conformance import check as check
+from .extending.plugins import register as register
+from .methods.sb3.bridge import SB3Policy as SB3Policy
+from .methods.sb3.bridge import from_sb3 as from_sb3
+from .methods.sb3.bridge import sb3_env as sb3_env
+from .papers.reproduction import reproduce as reproduce
+from .simulation.scores import Scores as Scores
+from .training.champion import TrainedPolicy as TrainedPolicy
+from .training.champion import load as load
+from .training.champion import save as save
+from .training.evaluation import evaluate as evaluate
+from .training.evolutionary import EncodedMethod as EncodedMethod
+from .training.method import Method as Method
+from .training.run import Run as Run
+from .training.train import train as train
+from .viewing.recording import record as record
+from .viewing.watching import watch as watch
 
 __version__: str
 ENV_IDS: dict[str, str]

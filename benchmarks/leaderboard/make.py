@@ -14,7 +14,7 @@ import numpy as np
 
 import evolvarium
 from evolvarium.analysis.statistics import estimate, rounded
-from evolvarium.harness.methods.catalogue import BUILT_IN, METHODS
+from evolvarium.training.catalogue import BUILT_IN, METHODS
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent.parent / "docs/leaderboard.md"

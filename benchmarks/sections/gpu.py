@@ -13,9 +13,9 @@ from sections.tools import row, seconds, table
 import evolvarium
 from evolvarium.core.policy import PolicyBatch
 from evolvarium.core.seeds import Purpose
-from evolvarium.harness.gpu import launch
-from evolvarium.harness.gpu.frame import gpu_share
-from evolvarium.harness.rollout import STEPS, worker_count
+from evolvarium.simulation.gpu import launch
+from evolvarium.simulation.gpu.frame import gpu_share
+from evolvarium.simulation.rollout import STEPS, worker_count
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 CASES = [  # method, task, agents, episodes, and whether only mutants that never abort are kept

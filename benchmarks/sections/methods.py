@@ -7,9 +7,9 @@ from sections.tools import millions, row, table, training_rate, use_one_core, wa
 import evolvarium
 from evolvarium.controllers.neat.decoder import NeatDecoder
 from evolvarium.controllers.neat.interpreted import InterpretedNetwork
-from evolvarium.harness.methods.catalogue import BUILT_IN, METHODS
-from evolvarium.harness.methods.neat import Neat
-from evolvarium.harness.sb3.vec_env import AgentVecEnv
+from evolvarium.envs.adapters.sb3_env import AgentVecEnv
+from evolvarium.methods.neat import Neat
+from evolvarium.training.catalogue import BUILT_IN, METHODS
 
 NEAT_GENERATIONS = 15
 

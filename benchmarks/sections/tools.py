@@ -8,9 +8,9 @@ import time
 import numpy as np
 
 import evolvarium
-from evolvarium.harness.rollout import Simulator
-from evolvarium.harness.run import Training
-from evolvarium.harness.settings import Settings
+from evolvarium.simulation.rollout import Simulator
+from evolvarium.training.run import Training
+from evolvarium.training.settings import Settings
 
 TURN_SECONDS = 0.1
 

@@ -13,9 +13,9 @@ from evolvarium.controllers.neat.interpreted import InterpretedNetwork
 from evolvarium.controllers.networks import entries as e
 from evolvarium.controllers.networks.graph import GraphNetwork
 from evolvarium.core.body import Sensor
-from evolvarium.core.lanes import Array
 from evolvarium.core.policy import KernelPolicy, Policy
 from evolvarium.core.task import Task
+from evolvarium.kernels.lanes import Array
 
 
 class Ablations(NamedTuple):

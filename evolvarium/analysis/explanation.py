@@ -18,7 +18,7 @@ from evolvarium.analysis.statistics import rounded
 from evolvarium.analysis.subject import NotApplicableError, Source, Subject
 from evolvarium.core.policy import KernelPolicy
 from evolvarium.core.task import Task
-from evolvarium.harness.champion import Location, TrainedPolicy
+from evolvarium.training.champion import Location, TrainedPolicy
 
 PAGE_FILE, FIGURES_FOLDER = "analysis.html", "analysis-figures"
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from evolvarium.analysis.subject import NotApplicableError, Source, Subject, scored
 from evolvarium.core.errors import InputError
-from evolvarium.core.lanes import Array
 from evolvarium.core.seeds import Purpose
 from evolvarium.core.task import Episodes, Task
 from evolvarium.envs.pendulums.physics import paper_angle
 from evolvarium.envs.pendulums.task import Pendulums
+from evolvarium.kernels.lanes import Array
 
 MOST_ANGLES = 1001
 LARGEST_USUAL_TEAM = 5

@@ -15,12 +15,12 @@ from evolvarium.controllers.hormones.tables import OFFSET, SLOPE, by_hormone
 from evolvarium.controllers.scaling import sensor_shares
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
-from evolvarium.core.lanes import Array
 from evolvarium.core.policy import KernelPolicy
-from evolvarium.harness.champion import TrainedPolicy
-from evolvarium.harness.evaluation import as_policy, controller_of
-from evolvarium.harness.rollout import Simulator
-from evolvarium.harness.run import Training
+from evolvarium.kernels.lanes import Array
+from evolvarium.simulation.rollout import Simulator
+from evolvarium.training.champion import TrainedPolicy
+from evolvarium.training.evaluation import as_policy, controller_of
+from evolvarium.training.run import Training
 
 SETTLING_STEPS, KEPT_STEPS = 400, 60
 ARROWS = 17  # along each axis

@@ -6,10 +6,10 @@ import numpy as np
 
 from evolvarium.analysis.subject import NotApplicableError, Source, Subject, scored, trained
 from evolvarium.core.errors import InputError
-from evolvarium.core.lanes import Array
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
-from evolvarium.harness.methods.evolutionary import MOST_POPULATION, EvolutionaryMethod
+from evolvarium.kernels.lanes import Array
+from evolvarium.training.evolutionary import MOST_POPULATION, EvolutionaryMethod
 
 CHARACTERS = ("navigation_efficiency", "adaptivity")
 NOTICEABLE = 0.05

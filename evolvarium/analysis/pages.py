@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from evolvarium.analysis.plots.style import rendered
 from evolvarium.analysis.statistics import rounded
-from evolvarium.harness.files import write_atomically
+from evolvarium.training.files import write_atomically
 
 
 def write_page(path: Path, template: str, **content: Any) -> None:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 from evolvarium.core.errors import InputError
 from evolvarium.core.policy import Policy
 from evolvarium.core.task import Episodes, Task
-from evolvarium.harness.champion import Location, TrainedPolicy
-from evolvarium.harness.evaluation import as_policy, controller_of, task_for
-from evolvarium.harness.rollout import Simulator
-from evolvarium.harness.scores import Scores
+from evolvarium.simulation.rollout import Simulator
+from evolvarium.simulation.scores import Scores
+from evolvarium.training.champion import Location, TrainedPolicy
+from evolvarium.training.evaluation import as_policy, controller_of, task_for
 
 Source = Policy | Location
 

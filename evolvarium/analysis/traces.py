@@ -9,11 +9,11 @@ from scipy import signal
 
 from evolvarium.analysis.subject import NotApplicableError, Source, Subject
 from evolvarium.core.errors import InputError
-from evolvarium.core.lanes import Array
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
-from evolvarium.harness.champion import live_state
-from evolvarium.harness.rollout import reset_policy
+from evolvarium.kernels.lanes import Array
+from evolvarium.simulation.rollout import reset_policy
+from evolvarium.training.champion import live_state
 
 MOST_STEPS = 100_000
 WINDOW = 120  # steps

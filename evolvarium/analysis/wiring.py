@@ -8,8 +8,8 @@ from evolvarium.controllers.neat.decoder import NeatDecoder
 from evolvarium.controllers.networks import entries as e
 from evolvarium.controllers.networks.graph import GraphNetwork
 from evolvarium.core.policy import KernelPolicy
-from evolvarium.harness.champion import TrainedPolicy
-from evolvarium.harness.evaluation import as_policy, controller_of
+from evolvarium.training.champion import TrainedPolicy
+from evolvarium.training.evaluation import as_policy, controller_of
 
 
 class Link(NamedTuple):

@@ -63,7 +63,7 @@ def reproduce(
     device: Device = "cpu",
 ) -> None:
     """Run a paper's experiments, draw its figures, and give a verdict on each of its claims."""
-    from evolvarium.experiments.studies import reproduction
+    from evolvarium.papers import reproduction
 
     changes = options_from(assignments, replicates=replicates, generations=generations, seed=seed)
     for key in changes.keys() & {"figures", "quick", "cluster", "on_progress"}:

@@ -21,9 +21,9 @@ def list_all(
     from evolvarium.core.errors import InputError, unknown
     from evolvarium.core.registry import canonical
     from evolvarium.envs.catalogue import TASKS
-    from evolvarium.harness.champion import load, zoo_names
-    from evolvarium.harness.methods.catalogue import METHODS
-    from evolvarium.harness.methods.evolutionary import SEARCHES
+    from evolvarium.training.catalogue import METHODS
+    from evolvarium.training.champion import load, zoo_names
+    from evolvarium.training.evolutionary import SEARCHES
 
     if name is None:
         for title, registry in (("Tasks", TASKS), ("Methods", METHODS)):

@@ -5,7 +5,7 @@ import shlex
 from typing import Any
 
 from evolvarium.core.options import Options
-from evolvarium.harness.settings import Settings, fastest_task
+from evolvarium.training.settings import Settings, fastest_task
 
 FLAGS = {"n_agents": "agents", "population": "population"}
 

@@ -28,8 +28,8 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a policy on its task, and on held-out episodes."""
-    from evolvarium.harness import evaluation
-    from evolvarium.harness.champion import load
+    from evolvarium.training import evaluation
+    from evolvarium.training.champion import load
 
     loaded = load(policy)
     task = loaded.settings.task.but(**options_from(assignments, n_agents=agents))
@@ -65,8 +65,8 @@ def watch(
     seconds: Annotated[float, typer.Option(help="The longest that the GIF plays.")] = 12,
 ) -> None:
     """Play a policy in a window, with its live state."""
-    from evolvarium.harness.champion import load
-    from evolvarium.harness.viewing import recording, watching
+    from evolvarium.training.champion import load
+    from evolvarium.viewing import recording, watching
 
     loaded, options = load(policy), options_from(assignments, n_agents=agents)
     task = loaded.settings.task.on_reference_engine().but(**options)
@@ -83,7 +83,7 @@ def demo(
     agents: Agents = None,
 ) -> None:
     """Play the zoo's best. Digits shove a pendulum, s swaps the rewards, tab changes the task."""
-    from evolvarium.harness.viewing import demo
+    from evolvarium.viewing import demo
 
     demo.demo(task, agents)
 
@@ -99,7 +99,7 @@ def analyze(
 ) -> None:
     """Explain a policy on one page, with every analysis that applies to it."""
     from evolvarium.analysis import explanation
-    from evolvarium.harness.champion import load
+    from evolvarium.training.champion import load
 
     loaded = load(policy)
     task = loaded.settings.task.but(**options_from(assignments, n_agents=agents))

@@ -9,7 +9,7 @@ from evolvarium.cli.arguments import Agents, Assignments, Device, Seed, Workers,
 from evolvarium.cli.terminal import ProgressBar, console, quoted
 
 if TYPE_CHECKING:
-    from evolvarium.harness.run import Training
+    from evolvarium.training.run import Training
 
 
 def train(
@@ -32,11 +32,11 @@ def train(
     device: Device = "cpu",
 ) -> None:
     """Train a policy, and save it with its learning curve."""
-    from evolvarium.harness.champion import CHAMPION_FILE
-    from evolvarium.harness.files import write_atomically
-    from evolvarium.harness.run_folder import CURVE_FILE, RunFolder
-    from evolvarium.harness.settings import Settings
-    from evolvarium.harness.training import train_with
+    from evolvarium.training.champion import CHAMPION_FILE
+    from evolvarium.training.files import write_atomically
+    from evolvarium.training.run_folder import CURVE_FILE, RunFolder
+    from evolvarium.training.settings import Settings
+    from evolvarium.training.train import train_with
 
     budget = {"generations": generations, "evaluations": evaluations, "steps": steps}
     options = options_from(assignments, n_agents=agents, population=population, **budget)

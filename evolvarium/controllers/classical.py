@@ -11,12 +11,12 @@ import numpy as np
 
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import VectorEncoding
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record, Records, allocate_block
-from evolvarium.core.maths import clip, floor, sin_cos
-from evolvarium.core.noise import Bits
 from evolvarium.core.policy import Architecture, Gauge, PolicyBatch, PolicyKernel
-from evolvarium.core.simd import each_lane
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Array, Record, Records, allocate_block
+from evolvarium.kernels.maths import clip, floor, sin_cos
+from evolvarium.kernels.noise import Bits
+from evolvarium.kernels.simd import each_lane
 
 GAINS = {
     "pumping": (0, 60),  # acceleration per unit of missing energy

@@ -3,9 +3,9 @@
 import numpy as np
 
 from evolvarium.core.body import Body
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record
-from evolvarium.core.maths import HALF, ONE, ZERO, Real, clip
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Array, Record
+from evolvarium.kernels.maths import HALF, ONE, ZERO, Real, clip
 
 WIDEST_RANGE = 1e6  # Gymnasium spaces often write "unbounded" as the largest float32
 HUGE = np.float32(1e30)

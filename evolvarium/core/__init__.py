@@ -1,1 +1,1 @@
-"""The contracts between tasks, policies, encodings and searches, and the kernel helpers."""
+"""The contracts between tasks, policies, encodings and searches, with options and errors."""

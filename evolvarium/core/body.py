@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evolvarium.core.errors import InputError, unknown
-from evolvarium.core.lanes import Fields
+from evolvarium.kernels.lanes import Fields
 
 
 class Side(enum.IntEnum):

@@ -8,9 +8,9 @@ import numpy as np
 
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
-from evolvarium.core.jit import Compiled
-from evolvarium.core.lanes import Array
 from evolvarium.core.policy import Policy
+from evolvarium.kernels.jit import Compiled
+from evolvarium.kernels.lanes import Array
 
 Genomes: TypeAlias = Any  # an array with a genome in each row, unless a search owns its genomes
 Json: TypeAlias = Any

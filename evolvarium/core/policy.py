@@ -10,8 +10,8 @@ import numpy as np
 
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
-from evolvarium.core.jit import Compiled, kernel
-from evolvarium.core.lanes import Array, Records, allocate, layout
+from evolvarium.kernels.jit import Compiled, kernel
+from evolvarium.kernels.lanes import Array, Records, allocate, layout
 
 
 @runtime_checkable

@@ -7,7 +7,7 @@ import numpy as np
 
 from evolvarium.core.encoding import Encoding, Genomes, VectorEncoding
 from evolvarium.core.errors import InputError
-from evolvarium.core.lanes import Array
+from evolvarium.kernels.lanes import Array
 
 State: TypeAlias = dict[str, Any]  # JSON values and numpy arrays, nested at will
 

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError, unknown
-from evolvarium.core.lanes import Array, Records
 from evolvarium.core.options import Named, Whole
 from evolvarium.core.seeds import Purpose, episode_seed
 from evolvarium.core.world import Snapshot, World
+from evolvarium.kernels.lanes import Array, Records
 
 MOST_AGENTS = 64
 MOST_EPISODE_STEPS = 10_000_000

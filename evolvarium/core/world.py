@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from evolvarium.core.errors import InputError, brief
-from evolvarium.core.lanes import Array
+from evolvarium.kernels.lanes import Array
 
 if TYPE_CHECKING:
     from evolvarium.core.task import Task

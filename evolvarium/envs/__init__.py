@@ -1,1 +1,1 @@
-"""The tasks, and the Gymnasium, vector and PettingZoo faces that all of them share."""
+"""The tasks, and the adapters that all of them share."""

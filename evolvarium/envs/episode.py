@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Fields, Record, Records, allocate, allocate_block, layout
-from evolvarium.core.noise import Bits
-from evolvarium.core.simd import each_lane
 from evolvarium.core.task import Task
 from evolvarium.core.world import Snapshot
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Fields, Record, Records, allocate, allocate_block, layout
+from evolvarium.kernels.noise import Bits
+from evolvarium.kernels.simd import each_lane
 
 EPISODE: Fields = {
     "seed": np.uint64,

@@ -10,10 +10,10 @@ from pydantic import Field, JsonValue, create_model
 
 from evolvarium.core.body import Actuator, Body, Sensor
 from evolvarium.core.errors import InputError
-from evolvarium.core.lanes import Array
 from evolvarium.core.options import Whole
 from evolvarium.core.task import MOST_EPISODE_STEPS, Scene, Task
 from evolvarium.core.world import PythonWorld, Snapshot
+from evolvarium.kernels.lanes import Array
 
 MOST_PORTS = 4096
 STEPS_WITHOUT_A_LIMIT = 1000

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from evolvarium.core.errors import InputError
-from evolvarium.core.jit import Compiled, kernel
-from evolvarium.core.lanes import Array, Record, Records
 from evolvarium.core.task import Task, TaskKernel
 from evolvarium.core.world import (
     NOT_FINITE,
@@ -27,6 +25,8 @@ from evolvarium.envs.episode import (
     violation_names,
     write_lane,
 )
+from evolvarium.kernels.jit import Compiled, kernel
+from evolvarium.kernels.lanes import Array, Record, Records
 
 Outcome = tuple[float, float, int, int]  # reward, return, violations, steps
 REFUSED: Outcome = (0.0, 0.0, 0, -1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evolvarium.core.lanes import Array
+from evolvarium.kernels.lanes import Array
 
 
 def proportional(fitness: Array, count: int, rng: np.random.Generator) -> Array:

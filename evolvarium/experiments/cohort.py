@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvarium.core.policy import PolicyBatch
-from evolvarium.experiments.leg import Leg, Paused, register_once
 from evolvarium.experiments.plan import PlannedRun
-from evolvarium.harness.gpu.frame import blank_frame, gpu_share
-from evolvarium.harness.gpu.simulator import DeviceError, GpuSimulator
-from evolvarium.harness.methods.evolutionary import EncodedMethod
-from evolvarium.harness.run import Training
-from evolvarium.harness.settings import Settings
+from evolvarium.experiments.segment import Leg, Paused, register_once
+from evolvarium.simulation.gpu.frame import blank_frame, gpu_share
+from evolvarium.simulation.gpu.simulator import DeviceError, GpuSimulator
+from evolvarium.training.evolutionary import EncodedMethod
+from evolvarium.training.run import Training
+from evolvarium.training.settings import Settings
 
 MOST_RUNS, MOST_EPISODES = 64, 40_000  # in a cohort, and in one of its generations
 LEG_SECONDS = 10.0

@@ -10,8 +10,8 @@ from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.machines import Machines
 from evolvarium.experiments.results import Results
 from evolvarium.experiments.scheduler import Progress
-from evolvarium.harness.champion import Location
-from evolvarium.harness.run_folder import locked
+from evolvarium.training.champion import Location
+from evolvarium.training.run_folder import locked
 
 
 def compare(

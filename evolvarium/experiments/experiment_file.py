@@ -15,11 +15,11 @@ from evolvarium.core.options import Options, Whole
 from evolvarium.core.registry import canonical
 from evolvarium.envs.catalogue import task_class
 from evolvarium.experiments.plan import MOST_REPLICATES, Cell, Label, Plan, fingerprint, spelt_out
-from evolvarium.harness.budget import Budget
-from evolvarium.harness.files import read_text, reading
-from evolvarium.harness.methods.base import Method
-from evolvarium.harness.methods.catalogue import METHODS
-from evolvarium.harness.settings import Settings
+from evolvarium.training.budget import Budget
+from evolvarium.training.catalogue import METHODS
+from evolvarium.training.files import read_text, reading
+from evolvarium.training.method import Method
+from evolvarium.training.settings import Settings
 
 MOST_FILE_BYTES = 1 << 20
 MOST_ARMS, MOST_CONDITIONS, MOST_CELLS, MOST_RUNS = 64, 64, 1000, 100_000

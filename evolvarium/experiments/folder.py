@@ -4,15 +4,15 @@ from pathlib import Path
 
 from evolvarium.core.errors import InputError
 from evolvarium.experiments.plan import Plan, PlannedRun
-from evolvarium.harness import files
-from evolvarium.harness.run_folder import (
+from evolvarium.training import files
+from evolvarium.training.run_folder import (
     EXPERIMENT_FILE,
     SETTINGS_FILE,
     RunFolder,
     first_difference,
     remove_leftovers,
 )
-from evolvarium.harness.settings import in_full
+from evolvarium.training.settings import in_full
 
 RESULTS_FILE, REPORT_FILE, TABLE_FILE, FIGURES_FOLDER = (
     "results.csv",

@@ -13,12 +13,12 @@ from typing import Any
 from evolvarium.core.errors import InputError
 from evolvarium.experiments.cohort import cohorts, run_legs
 from evolvarium.experiments.folder import ExperimentFolder
-from evolvarium.experiments.leg import Leg, Paused, registered_for
 from evolvarium.experiments.plan import Plan, PlannedRun
 from evolvarium.experiments.scheduler import Progress
+from evolvarium.experiments.segment import Leg, Paused, registered_for
 from evolvarium.experiments.workers import new_process
-from evolvarium.harness.gpu.launch import processes_that_fit
-from evolvarium.harness.gpu.simulator import DeviceError
+from evolvarium.simulation.gpu.launch import processes_that_fit
+from evolvarium.simulation.gpu.simulator import DeviceError
 
 
 def evolve_on_gpu(

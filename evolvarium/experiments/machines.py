@@ -7,8 +7,8 @@ from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.plan import Plan
 from evolvarium.experiments.scheduler import Progress, Scheduler
 from evolvarium.experiments.workers import ClusterWorkers, LocalWorkers
-from evolvarium.harness.gpu import wants_gpu
-from evolvarium.harness.rollout import worker_count
+from evolvarium.simulation.gpu import wants_gpu
+from evolvarium.simulation.rollout import worker_count
 
 
 class Machines:

@@ -9,8 +9,8 @@ from typing import Any, Self
 
 from evolvarium.experiments.folder import RESULTS_FILE, ExperimentFolder
 from evolvarium.experiments.plan import Cell, Plan, PlannedRun
-from evolvarium.harness.files import read_text, write_atomically
-from evolvarium.harness.run_folder import ERROR_FILE
+from evolvarium.training.files import read_text, write_atomically
+from evolvarium.training.run_folder import ERROR_FILE
 
 Row = dict[str, Any]
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from evolvarium.core.errors import InputError
 from evolvarium.experiments.folder import ExperimentFolder
-from evolvarium.experiments.leg import Failed, Leg, Outcome, Paused, registered_for
 from evolvarium.experiments.plan import Plan, PlannedRun
+from evolvarium.experiments.segment import Failed, Leg, Outcome, Paused, registered_for
 from evolvarium.experiments.workers import Workers
-from evolvarium.harness.files import write_atomically
-from evolvarium.harness.run_folder import ERROR_FILE
+from evolvarium.training.files import write_atomically
+from evolvarium.training.run_folder import ERROR_FILE
 
 TRIES = 2  # of a leg whose worker dies
 

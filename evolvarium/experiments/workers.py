@@ -13,7 +13,7 @@ import psutil
 
 from evolvarium.core.errors import InputError
 from evolvarium.core.extras import require_extra
-from evolvarium.experiments.leg import Failed, Leg, Outcome, run_leg
+from evolvarium.experiments.segment import Failed, Leg, Outcome, run_leg
 
 CONNECT_SECONDS = 20
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import evolvarium
 from evolvarium import analysis
-from evolvarium.harness.settings import Settings
+from evolvarium.training.settings import Settings
 
 X = np.linspace(0, 1, 128)
 

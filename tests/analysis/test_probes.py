@@ -10,7 +10,7 @@ import evolvarium
 from evolvarium import analysis
 from evolvarium.analysis.mutation import MutationEffects
 from evolvarium.analysis.traces import Series
-from evolvarium.harness.settings import Settings
+from evolvarium.training.settings import Settings
 
 LEARNER = "zoo:tmaze-reference"
 

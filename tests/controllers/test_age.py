@@ -14,10 +14,10 @@ from evolvarium.controllers.age.alphabet import as_letters
 from evolvarium.controllers.age.encoding import AgeEncoding, AgeOptions
 from evolvarium.controllers.age.variation import Rates
 from evolvarium.controllers.networks import entries
-from evolvarium.core.jit import Compiled
-from evolvarium.core.lanes import allocate
 from evolvarium.envs.pendulums.task import BODY as CART
 from evolvarium.envs.tmaze.task import BODY
+from evolvarium.kernels.jit import Compiled
+from evolvarium.kernels.lanes import allocate
 
 LETTERS = string.ascii_uppercase
 INPUTS = {"NB": "Bias", "IA": "IR", "IB": "Cam", "IC": "Reward", "ID": "End"}

@@ -11,7 +11,7 @@ from evolvarium.controllers.classical import read_angle
 from evolvarium.controllers.networks.weight_encodings import WeightEncoding, WeightOptions
 from evolvarium.envs.catalogue import make_task
 from evolvarium.envs.pendulums.task import BODY
-from evolvarium.harness.settings import Settings
+from evolvarium.training.settings import Settings
 
 
 def test_the_perceptron_matches_numpy():

@@ -9,7 +9,7 @@ import evolvarium
 from evolvarium.controllers.neat.interpreted import InterpretedNetwork
 from evolvarium.core.policy import PolicyBatch
 from evolvarium.envs.catalogue import make_task
-from evolvarium.harness.methods.neat import Neat
+from evolvarium.methods.neat import Neat
 
 TASK = make_task("pendulums")
 GROWING = {

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from support import PENDULUMS, TMAZE, python
 
-from evolvarium.core.canvas import ALARM, pygame
 from evolvarium.envs.pendulums.scene import hanging_chain
+from evolvarium.viewing.canvas import ALARM, pygame
 
 
 def shows_banner(frame):

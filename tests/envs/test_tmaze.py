@@ -8,7 +8,7 @@ from support import TMAZE, play
 import evolvarium
 from evolvarium.core.seeds import Purpose
 from evolvarium.envs.catalogue import make_task
-from evolvarium.harness.rollout import Simulator
+from evolvarium.simulation.rollout import Simulator
 
 ENGINES = ["pymunk", "compiled"]
 
@@ -68,8 +68,8 @@ def test_the_engines_agree_on_replayed_actions(walls, seed):
 
 @pytest.fixture(scope="module")
 def evolved():
-    from evolvarium.harness.run import Training
-    from evolvarium.harness.settings import Settings
+    from evolvarium.training.run import Training
+    from evolvarium.training.settings import Settings
 
     training = Training(Settings.resolve("modular-age", "tmaze", population=300), Simulator())
     for _ in range(25):

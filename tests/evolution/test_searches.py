@@ -5,7 +5,7 @@ from scipy import stats
 import evolvarium
 from evolvarium.envs.pendulums.task import BODY
 from evolvarium.evolution import selection
-from evolvarium.harness.methods.evolutionary import SEARCHES
+from evolvarium.training.evolutionary import SEARCHES
 
 
 class Point(evolvarium.VectorEncoding):

@@ -7,9 +7,9 @@ from typer.testing import CliRunner
 
 import evolvarium
 from evolvarium.cli import app
-from evolvarium.harness import training
-from evolvarium.harness.champion import zoo_names
-from evolvarium.harness.methods.catalogue import BUILT_IN, METHODS
+from evolvarium.training import train as training
+from evolvarium.training.catalogue import BUILT_IN, METHODS
+from evolvarium.training.champion import zoo_names
 
 PAGE = (ROOT / "docs/zoo.md").read_text(encoding="utf-8")
 LISTED = {

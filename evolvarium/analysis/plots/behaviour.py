@@ -12,7 +12,7 @@ from evolvarium.analysis.generalisation import AngleMap
 from evolvarium.analysis.mutation import NOTICEABLE, MutationEffects
 from evolvarium.analysis.plots.style import GREY, INK, blank_figure, colour, plain, tidy
 from evolvarium.analysis.traces import WINDOW, Correlations, Series, Trace
-from evolvarium.core.lanes import Array
+from evolvarium.kernels.lanes import Array
 
 MOST_LINES, MOST_CELLS, MOST_BARS = 5, 24, 40
 CLOSE_UP_STEPS = 60

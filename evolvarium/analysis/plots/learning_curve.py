@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from evolvarium.analysis.plots.style import colour, tidy
-from evolvarium.harness.run import Run
+from evolvarium.training.run import Run
 
 MOST_POINTS = 5000
 

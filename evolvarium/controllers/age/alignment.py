@@ -3,9 +3,9 @@
 import numpy as np
 
 from evolvarium.controllers.age.alphabet import LETTERS
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record, Records, layout
-from evolvarium.core.simd import each_lane
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Array, Record, Records, layout
+from evolvarium.kernels.simd import each_lane
 
 i16 = np.int16
 

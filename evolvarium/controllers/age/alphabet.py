@@ -8,7 +8,7 @@ import numpy as np
 
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
-from evolvarium.core.lanes import Array
+from evolvarium.kernels.lanes import Array
 
 LETTERS = len(string.ascii_uppercase)
 MOST_MODULES = 6

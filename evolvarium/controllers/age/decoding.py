@@ -25,8 +25,8 @@ from evolvarium.controllers.age.genes import (
     read_genes,
 )
 from evolvarium.controllers.networks import entries as e
-from evolvarium.core.jit import Compiled, kernel
-from evolvarium.core.lanes import Array, Record, Records, allocate
+from evolvarium.kernels.jit import Compiled, kernel
+from evolvarium.kernels.lanes import Array, Record, Records, allocate
 
 SHORTEST_TERMINAL = -(-WEAKEST_SCORE // int(MATCH))  # a shorter one cannot score enough
 

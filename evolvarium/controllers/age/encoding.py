@@ -14,9 +14,9 @@ from evolvarium.controllers.networks.graph import GraphNetwork
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Encoding, Json
 from evolvarium.core.errors import InputError
-from evolvarium.core.lanes import Record, Records
 from evolvarium.core.options import Options, Share, Whole
 from evolvarium.core.policy import PolicyBatch
+from evolvarium.kernels.lanes import Record, Records
 
 
 class AgeOptions(Options):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvarium.controllers.age import alphabet as g
-from evolvarium.core.jit import Compiled, kernel
-from evolvarium.core.lanes import Array, Record, Records
-from evolvarium.core.noise import uniform
+from evolvarium.kernels.jit import Compiled, kernel
+from evolvarium.kernels.lanes import Array, Record, Records
+from evolvarium.kernels.noise import uniform
 
 LONGEST_FRAGMENT = 100
 SHARED_RUN = 10

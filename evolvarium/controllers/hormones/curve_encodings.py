@@ -11,11 +11,11 @@ from evolvarium.controllers.hormones.system import HORMONE_GENES, HormoneOptions
 from evolvarium.controllers.hormones.tables import OFFSET, HormoneTables, by_hormone
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import VectorEncoding
-from evolvarium.core.jit import Compiled
-from evolvarium.core.lanes import Array
-from evolvarium.core.maths import sin_cos
 from evolvarium.core.options import Share, Whole
 from evolvarium.core.policy import PolicyBatch
+from evolvarium.kernels.jit import Compiled
+from evolvarium.kernels.lanes import Array
+from evolvarium.kernels.maths import sin_cos
 
 
 class CurveOptions(HormoneOptions):

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Record, Records
-from evolvarium.core.maths import HALF, ONE, TWO, ZERO, Real, clip
-from evolvarium.core.noise import Bits, halves, quick_bits, stream_key
-from evolvarium.core.simd import each_lane
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Record, Records
+from evolvarium.kernels.maths import HALF, ONE, TWO, ZERO, Real, clip
+from evolvarium.kernels.noise import Bits, halves, quick_bits, stream_key
+from evolvarium.kernels.simd import each_lane
 
 ENTRIES = 128
 LAST_ENTRY = np.float32(ENTRIES - 1)

@@ -17,9 +17,9 @@ from evolvarium.controllers.hormones.tables import HormoneTables
 from evolvarium.controllers.hormones.tabulation import tabulated
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Json, VectorEncoding, checked_numbers
-from evolvarium.core.lanes import Array, Records
 from evolvarium.core.options import Share, Whole
 from evolvarium.core.policy import PolicyBatch
+from evolvarium.kernels.lanes import Array, Records
 
 
 class RuleOptions(HormoneOptions):

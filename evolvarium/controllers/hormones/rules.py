@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array
-from evolvarium.core.maths import ONE, ZERO, Real, floor
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Array
+from evolvarium.kernels.maths import ONE, ZERO, Real, floor
 
 RULE_GENES = (
     "actuator_weight", "sensor_weight", "linear_weight", "nonlinear_weight", "idle_weight",

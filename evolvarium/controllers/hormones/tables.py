@@ -24,11 +24,11 @@ from evolvarium.controllers.hormones.system import (
 )
 from evolvarium.controllers.scaling import actuate, sensor_scales, squashed, within_bounds
 from evolvarium.core.body import Body
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record, Records, allocate
-from evolvarium.core.maths import ONE, Real
 from evolvarium.core.policy import PolicyKernel
-from evolvarium.core.simd import each_lane, scratch
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Array, Record, Records, allocate
+from evolvarium.kernels.maths import ONE, Real
+from evolvarium.kernels.simd import each_lane, scratch
 
 OFFSET, SLOPE = 0, 1  # hormone k changes hormone h by offset(H_k) + H_h * slope(H_k)
 AGENTS_AT_ONCE = 8  # whose compartments stay in the cache from one lane to the next

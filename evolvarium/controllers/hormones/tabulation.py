@@ -10,10 +10,10 @@ from evolvarium.controllers.hormones.dynamics import ENTRIES
 from evolvarium.controllers.hormones.rules import neighbours, share, trigger, weights
 from evolvarium.controllers.hormones.system import places_for, wiring
 from evolvarium.controllers.hormones.tables import OFFSET, SLOPE, HormoneTables
-from evolvarium.core.jit import Compiled, kernel
-from evolvarium.core.lanes import Array, Record, Records, allocate, layout
-from evolvarium.core.maths import Real
-from evolvarium.core.simd import each_lane
+from evolvarium.kernels.jit import Compiled, kernel
+from evolvarium.kernels.lanes import Array, Record, Records, allocate, layout
+from evolvarium.kernels.maths import Real
+from evolvarium.kernels.simd import each_lane
 
 GRID = np.linspace(0, 1, ENTRIES).astype(np.float32)
 

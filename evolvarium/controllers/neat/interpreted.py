@@ -7,7 +7,7 @@ import neat
 import numpy as np
 
 from evolvarium.core.body import Body
-from evolvarium.core.lanes import Array
+from evolvarium.kernels.lanes import Array
 
 NEVER_NEGATIVE = {"sigmoid", "relu", "gauss", "hat", "abs", "softplus", "exp", "square"}
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from evolvarium.core.body import Body
-from evolvarium.core.lanes import Records
+from evolvarium.kernels.lanes import Records
 
 # kind         source     target            values
 # NEURON       -          the neuron        slope, scale, offset, low, high

@@ -10,9 +10,9 @@ from evolvarium.controllers.networks.weight_encodings import MOST_WEIGHTS
 from evolvarium.core.body import Body, mirror_images
 from evolvarium.core.encoding import VectorEncoding
 from evolvarium.core.errors import InputError
-from evolvarium.core.lanes import Array
 from evolvarium.core.options import Options, Whole
 from evolvarium.core.policy import PolicyBatch
+from evolvarium.kernels.lanes import Array
 
 
 class ExpertOptions(Options):

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvarium.controllers.scaling import actuate, rest_values, silent_scales
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record, Records, allocate_block
-from evolvarium.core.maths import sigmoid32
-from evolvarium.core.noise import Bits
 from evolvarium.core.policy import Architecture, Gauge, PolicyKernel
-from evolvarium.core.simd import each_lane
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Array, Record, Records, allocate_block
+from evolvarium.kernels.maths import sigmoid32
+from evolvarium.kernels.noise import Bits
+from evolvarium.kernels.simd import each_lane
 
 GATE = BIAS = 0
 

@@ -7,11 +7,11 @@ sum runs in order of source, so a lane's bits do not depend on its company.
 from typing import NamedTuple
 
 from evolvarium.controllers.networks import entries as e
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record, Records
-from evolvarium.core.maths import ONE, ZERO, clip, sigmoid32
-from evolvarium.core.noise import Bits
-from evolvarium.core.simd import each_lane, scratch
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Array, Record, Records
+from evolvarium.kernels.maths import ONE, ZERO, clip, sigmoid32
+from evolvarium.kernels.noise import Bits
+from evolvarium.kernels.simd import each_lane, scratch
 
 
 class Union(NamedTuple):

@@ -11,12 +11,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record, Records, allocate, allocate_block
-from evolvarium.core.maths import ONE, ZERO, Real, clip, sigmoid32, tanh32
-from evolvarium.core.noise import Bits
 from evolvarium.core.policy import Architecture, Gauge, PolicyKernel
-from evolvarium.core.simd import each_lane
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Array, Record, Records, allocate, allocate_block
+from evolvarium.kernels.maths import ONE, ZERO, Real, clip, sigmoid32, tanh32
+from evolvarium.kernels.noise import Bits
+from evolvarium.kernels.simd import each_lane
 
 Activation = Literal["tanh", "relu", "clip"]
 TANH, RELU, CLIP = range(3)

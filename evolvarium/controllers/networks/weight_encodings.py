@@ -10,9 +10,9 @@ from evolvarium.controllers.scaling import silent_scales
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Decoder, Json, VectorEncoding, checked_numbers
 from evolvarium.core.errors import InputError
-from evolvarium.core.lanes import Array
 from evolvarium.core.options import Options, Whole
 from evolvarium.core.policy import KernelPolicy, PolicyBatch, stacked
+from evolvarium.kernels.lanes import Array
 
 MOST_WEIGHTS = 100_000  # to evolve
 

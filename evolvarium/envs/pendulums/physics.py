@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Fields, Record, Records
-from evolvarium.core.maths import clip, floor, sin_cos, turned
-from evolvarium.core.noise import uniform
-from evolvarium.core.simd import each_lane
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Array, Fields, Record, Records
+from evolvarium.kernels.maths import clip, floor, sin_cos, turned
+from evolvarium.kernels.noise import uniform
+from evolvarium.kernels.simd import each_lane
 
 DT = 0.01
 GRAVITY = 9.81

@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evolvarium.core.canvas import (
+from evolvarium.core.world import Snapshot
+from evolvarium.envs.episode import violation_names
+from evolvarium.envs.pendulums import physics
+from evolvarium.kernels.lanes import Array
+from evolvarium.viewing.canvas import (
     ALARM,
     GREY,
     INK,
@@ -19,10 +23,6 @@ from evolvarium.core.canvas import (
     agent_colour,
     mix,
 )
-from evolvarium.core.lanes import Array
-from evolvarium.core.world import Snapshot
-from evolvarium.envs.episode import violation_names
-from evolvarium.envs.pendulums import physics
 
 if TYPE_CHECKING:
     from evolvarium.envs.pendulums.task import Pendulums

@@ -9,13 +9,13 @@ from pydantic import Field
 
 from evolvarium.core.body import Actuator, Body, Sensor, Side
 from evolvarium.core.errors import InputError, brief
-from evolvarium.core.lanes import Array, Records
 from evolvarium.core.options import Whole
 from evolvarium.core.task import MOST_AGENTS, MOST_EPISODE_STEPS, Scene, Task, TaskKernel
 from evolvarium.core.world import World
 from evolvarium.envs.episode import allocate_lanes
 from evolvarium.envs.kernel_world import KernelWorld
 from evolvarium.envs.pendulums import physics
+from evolvarium.kernels.lanes import Array, Records
 
 SENSORS = (
     "angle 1", "angle 2", "angle 3", "angle 4", "room left", "room right",

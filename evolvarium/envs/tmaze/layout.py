@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evolvarium.core.lanes import Fields
+from evolvarium.kernels.lanes import Fields
 
 f32: Any = np.float32
 

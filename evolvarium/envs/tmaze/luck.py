@@ -6,12 +6,12 @@ lanes then draw for the coming steps, one each, and share what they drew.
 
 import numpy as np
 
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Record, Records
-from evolvarium.core.maths import ZERO
-from evolvarium.core.noise import Bits, gaussian, halves, quick_bits
-from evolvarium.core.simd import each_lane
 from evolvarium.envs.tmaze import layout as m
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Record, Records
+from evolvarium.kernels.maths import ZERO
+from evolvarium.kernels.noise import Bits, gaussian, halves, quick_bits
+from evolvarium.kernels.simd import each_lane
 
 DRAWS = 3  # for each robot in each step
 WHEEL_DRAW, IR_DRAW, HEADING_DRAW = range(DRAWS)

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Array, Record, Records
-from evolvarium.core.maths import HALF, ONE, PI32, TWO, ZERO, Real, floor, sin_cos32
-from evolvarium.core.noise import stream_key, uniform
-from evolvarium.core.simd import each_lane, each_lane_where
 from evolvarium.envs.tmaze import layout as m
 from evolvarium.envs.tmaze import luck
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Array, Record, Records
+from evolvarium.kernels.maths import HALF, ONE, PI32, TWO, ZERO, Real, floor, sin_cos32
+from evolvarium.kernels.noise import stream_key, uniform
+from evolvarium.kernels.simd import each_lane, each_lane_where
 
 SIDE_DRAW, SWAP_DRAW, NOISE_STREAM = range(3)
 TOUCH = np.float32(1e-4)  # a shallower overlap is rounding from the last push, not a contact

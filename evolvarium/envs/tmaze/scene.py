@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evolvarium.core.canvas import (
+from evolvarium.core.world import Snapshot
+from evolvarium.envs.tmaze import layout as m
+from evolvarium.envs.tmaze import senses
+from evolvarium.kernels.lanes import Array
+from evolvarium.viewing.canvas import (
     ALARM,
     GOLD,
     GREY,
@@ -18,10 +22,6 @@ from evolvarium.core.canvas import (
     agent_colour,
     mix,
 )
-from evolvarium.core.lanes import Array
-from evolvarium.core.world import Snapshot
-from evolvarium.envs.tmaze import layout as m
-from evolvarium.envs.tmaze import senses
 
 if TYPE_CHECKING:
     from evolvarium.envs.tmaze.task import TMaze

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from evolvarium.core.jit import kernel
-from evolvarium.core.lanes import Record, Records
-from evolvarium.core.maths import ONE, ZERO, Real, clip
-from evolvarium.core.simd import any_lane, each_lane
 from evolvarium.envs.tmaze import layout as m
+from evolvarium.kernels.jit import kernel
+from evolvarium.kernels.lanes import Record, Records
+from evolvarium.kernels.maths import ONE, ZERO, Real, clip
+from evolvarium.kernels.simd import any_lane, each_lane
 
 LEFT, RIGHT = ONE, -ONE
 CONE_COS_SQUARED = np.float32(math.cos(m.CAMERA_HALF_ANGLE) ** 2)

@@ -9,15 +9,15 @@ from pydantic import Field
 
 from evolvarium.core.body import Actuator, Body, Sensor
 from evolvarium.core.errors import InputError, unknown
-from evolvarium.core.lanes import Array, Records
 from evolvarium.core.options import Whole
 from evolvarium.core.task import MOST_EPISODE_STEPS, Scene, Task, TaskKernel
-from evolvarium.core.vector_code import MANY_LANES
 from evolvarium.core.world import World
 from evolvarium.envs.episode import allocate_lanes
 from evolvarium.envs.kernel_world import KernelWorld
 from evolvarium.envs.tmaze import layout as m
 from evolvarium.envs.tmaze.compiled_engine import KERNEL
+from evolvarium.kernels.lanes import Array, Records
+from evolvarium.kernels.vector_code import MANY_LANES
 
 BODY = Body(
     tuple(Sensor(name, low=-1 if name == "IR" else 0) for name in m.SENSORS), (Actuator("Out"),)

@@ -10,7 +10,7 @@ from evolvarium.experiments.reporting.latex import latex_table
 from evolvarium.experiments.reporting.pictures import animations, figures
 from evolvarium.experiments.reporting.summary import MEASURES, Group, summarise
 from evolvarium.experiments.results import Results
-from evolvarium.harness.files import write_atomically
+from evolvarium.training.files import write_atomically
 
 LONGEST_FILE_STEM = 60
 

@@ -18,9 +18,9 @@ from evolvarium.core.errors import InputError
 from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.plan import spelt_out
 from evolvarium.experiments.reporting.summary import MEASURES, Group, Sample
-from evolvarium.harness.run_folder import RunFolder
-from evolvarium.harness.viewing.playback import Pace, Playback
-from evolvarium.harness.viewing.recording import animation
+from evolvarium.training.run_folder import RunFolder
+from evolvarium.viewing.playback import Pace, Playback
+from evolvarium.viewing.recording import animation
 
 UNITS = {"evaluations": "evaluations", "steps": "world steps"}
 MOST_BOXES_FOR_ALL_MARKS = 4

@@ -1,0 +1,1 @@
+"""Any task as an environment of Gymnasium, PettingZoo or Stable-Baselines3."""

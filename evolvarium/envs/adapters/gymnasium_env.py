@@ -1,0 +1,67 @@
+"""Any task as a Gymnasium environment, with all agents in one array."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from evolvarium.core.body import Body
+from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
+from evolvarium.core.task import Task
+from evolvarium.core.world import Info, NotRunningError, Transition
+from evolvarium.envs.adapters.viewer import RENDER_MODES, Viewer
+from evolvarium.envs.catalogue import make_task
+from evolvarium.kernels.lanes import Array
+
+
+def spaces(body: Body, *leading: int) -> tuple[gym.spaces.Box, gym.spaces.Box]:
+    """The observation and action spaces of one agent, or of an array of agents."""
+    low = np.tile(np.array([sensor.low for sensor in body.sensors], np.float32), (*leading, 1))
+    high = np.tile(np.array([sensor.high for sensor in body.sensors], np.float32), (*leading, 1))
+    return gym.spaces.Box(low, high), gym.spaces.Box(-1, 1, (*leading, len(body.actuators)))
+
+
+class TaskEnv(gym.Env[Array, Array]):
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+
+    def __init__(self, task: str | Task, render_mode: str | None = None, **options: Any) -> None:
+        self.task = make_task(task, **options)
+        self.metadata = self.metadata | {"render_fps": self.task.steps_per_second}
+        self.render_mode = render_mode
+        self.observation_space, self.action_space = spaces(self.task.body, self.task.n_agents)
+        self.world = self.task.world()
+        self._viewer = Viewer(self.task, render_mode)
+        self._episode_seed: int | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, Info]:
+        start = self.task.checked_start(options)
+        if seed is not None:
+            seed = checked_seed(seed)
+            super().reset(seed=seed)
+            self._episode_seed = seed & NUMBER_MASK
+        elif self._episode_seed is None:
+            self._episode_seed = int(self.np_random.integers(NUMBER_MASK))
+        else:
+            self._episode_seed = successor(self._episode_seed)
+        assert self._episode_seed is not None
+        first = self.world.reset(self._episode_seed, start)
+        if self.render_mode == "human":
+            self.render()
+        return first
+
+    def step(self, action: Array) -> Transition:
+        transition = self.world.step(action)
+        if self.render_mode == "human":
+            self.render()
+        return transition
+
+    def render(self) -> Any:
+        if self._episode_seed is None:
+            raise NotRunningError
+        return self._viewer.render(self.world.snapshot())
+
+    def close(self) -> None:
+        self._viewer.close()
+        self.world.close()

@@ -1,0 +1,91 @@
+"""Any task as a PettingZoo parallel environment, in which each agent gets its own reward."""
+
+import warnings
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from pettingzoo import ParallelEnv
+
+from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.task import Task
+from evolvarium.core.world import Info, NotRunningError, as_actions
+from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces
+from evolvarium.kernels.lanes import Array
+
+
+class ParallelTaskEnv(ParallelEnv):
+    def __init__(self, env: TaskEnv) -> None:
+        self._env = env
+        self.task = env.task
+        self.metadata = env.metadata | {"name": self.task.name, "is_parallelizable": True}
+        self.render_mode = env.render_mode
+        self.possible_agents = [f"agent_{index}" for index in range(self.task.n_agents)]
+        self.agents: list[str] = []
+        own = {agent: spaces(self.task.body) for agent in self.possible_agents}
+        self.observation_spaces = {agent: own[agent][0] for agent in own}
+        self.action_spaces = {agent: own[agent][1] for agent in own}
+        self.state_space = env.observation_space
+        self._observation: Array | None = None
+
+    def observation_space(self, agent: str) -> gym.spaces.Box:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> gym.spaces.Box:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Array], dict[str, Info]]:
+        known, options = self.task.reset_options, options or {}
+        for key in options.keys() - known:
+            # No error, because PettingZoo's own API test passes one.
+            warnings.warn(unknown("reset option", key, known), stacklevel=2)
+        options = {key: options[key] for key in known if key in options}
+        self._observation, info = self._env.reset(seed=seed, options=options)
+        self.agents = list(self.possible_agents)
+        return self._each(self._observation.copy()), self._infos(info)
+
+    def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+        if not self.agents:
+            raise NotRunningError
+        if not isinstance(actions, dict) or actions.keys() != set(self.agents):
+            raise InputError(f"step() takes a dict with an action for each of {self.agents}.")
+        shape = self._env.world.action_shape[1:]
+        joint = np.array([as_actions(actions[agent], shape) for agent in self.agents])
+        self._observation, _, terminated, truncated, info = self._env.step(joint)
+        if terminated or truncated:
+            self.agents = []
+        return (
+            self._each(self._observation.copy()),
+            self._each(info["rewards"].tolist()),
+            dict.fromkeys(self.possible_agents, terminated),
+            dict.fromkeys(self.possible_agents, truncated),
+            self._infos(info),
+        )
+
+    def state(self) -> Array:
+        """All agents' observations."""
+        if self._observation is None:
+            raise NotRunningError
+        return self._observation.copy()
+
+    def render(self) -> Any:
+        return self._env.render()
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _each(self, values: Any) -> dict[str, Any]:
+        return dict(zip(self.possible_agents, values, strict=True))
+
+    def _infos(self, info: Info) -> dict[str, Info]:
+        shared = {key: value for key, value in info.items() if key != "rewards"}
+        return {agent: shared.copy() for agent in self.possible_agents}
+
+
+def parallel_env(
+    task: str | Task, render_mode: str | None = None, **options: Any
+) -> ParallelTaskEnv:
+    """A task as a PettingZoo `ParallelEnv`, with agents "agent_0", "agent_1" and so on."""
+    return ParallelTaskEnv(TaskEnv(task, render_mode, **options))

@@ -1,0 +1,228 @@
+"""Any task as a Gymnasium vector environment. With a kernel, each copy is one lane."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+from pydantic import Field
+
+from evolvarium.core.errors import InputError
+from evolvarium.core.options import Options, Whole
+from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
+from evolvarium.core.task import Task, TaskKernel
+from evolvarium.core.world import Info, NotRunningError, finite_actions
+from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces
+from evolvarium.envs.adapters.viewer import RENDER_MODES, Viewer
+from evolvarium.envs.catalogue import make_task
+from evolvarium.envs.episode import (
+    open_episode,
+    read_lane,
+    snapshot,
+    tally,
+    violation_names,
+    write_lane,
+)
+from evolvarium.kernels.jit import Compiled
+from evolvarium.kernels.lanes import Array, Records
+from evolvarium.kernels.simd import align_stack
+
+
+class VectorOptions(Options):
+    num_envs: Whole = Field(ge=1, le=1 << 20)
+    max_episode_steps: Whole | None = Field(ge=1)
+
+
+def vector_env(
+    task: str | Task,
+    num_envs: int = 1,
+    render_mode: str | None = None,
+    max_episode_steps: int | None = None,
+    **options: Any,
+) -> VectorEnv[Any, Any, Any]:
+    sizes = VectorOptions(num_envs=num_envs, max_episode_steps=max_episode_steps)
+    task = make_task(task, **options)
+    if task.kernel is not None:
+        return LaneVectorEnv(task, task.kernel, sizes, render_mode)
+    if sizes.max_episode_steps:
+        task = task.but(episode_steps=min(task.episode_steps, sizes.max_episode_steps))
+    return LoopVectorEnv([partial(TaskEnv, task, render_mode)] * sizes.num_envs)
+
+
+class LoopVectorEnv(SyncVectorEnv[Any, Any]):
+    """For tasks without a kernel."""
+
+    def step(self, actions: Array) -> Any:
+        # Checked first, so that one bad action leaves no environment a step ahead of the others.
+        return super().step(finite_actions(actions, self.action_space.shape or ()))
+
+
+class Report(NamedTuple):
+    """What the kernels write for Python, one row per environment."""
+
+    observations: Array
+    rewards: Array
+    reward: Array
+    total: Array
+    violations: Array
+    steps: Array
+    counts: Array
+
+
+class LaneVectorEnv(VectorEnv[Array, Array, Array]):
+    """Behaves like a `SyncVectorEnv` of `TaskEnv`s, with next-step autoreset and "reset_mask"."""
+
+    def __init__(
+        self, task: Task, kernel: TaskKernel, sizes: VectorOptions, render_mode: str | None
+    ) -> None:
+        self.task, self.num_envs, self.render_mode = task, sizes.num_envs, render_mode
+        self.metadata = {
+            "autoreset_mode": AutoresetMode.NEXT_STEP,
+            "render_modes": RENDER_MODES,
+            "render_fps": task.steps_per_second,
+        }
+        self.single_observation_space, self.single_action_space = spaces(task.body, task.n_agents)
+        self.observation_space, self.action_space = spaces(task.body, self.num_envs, task.n_agents)
+        self._kernel = kernel
+        self._worlds, self._agents = task.allocate(-(-self.num_envs // task.lanes), task.lanes)
+        self._step_limit = min(task.episode_steps, sizes.max_episode_steps or task.episode_steps)
+        self._violations = np.array(violation_names(task.violations), object)
+        self._free_start = task.start_numbers({})
+        self._seeds = np.zeros(self.num_envs, np.uint64)
+        self._ended = np.zeros(self.num_envs, bool)
+        self._begun = False
+        self._viewers = [Viewer(task, render_mode) for _ in range(self.num_envs) if render_mode]
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Array, Info]:
+        options = dict(options or {})
+        chosen = np.array(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        if chosen.dtype != bool or chosen.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must be a boolean array of shape ({self.num_envs},).")
+        if not (self._begun or chosen.all()):
+            raise NotRunningError("Reset all environments once before using reset_mask.")
+        start = self.task.checked_start(options)
+        self._seeds[chosen] = self._next_seeds(seed)[chosen]
+        self._ended &= ~chosen
+        self._begun = True
+        report = self._run(np.zeros((0, 0, 0), np.float32), chosen, start)
+        return report.observations, self._info(report, chosen)
+
+    def _next_seeds(self, seed: int | Sequence[int | None] | None) -> Array:
+        if isinstance(seed, Sequence | np.ndarray):
+            given = list(seed)
+            if len(given) != self.num_envs:
+                raise InputError(f"Give one seed or {self.num_envs} seeds, not {len(given)}.")
+        elif seed is None:
+            given = []
+        else:
+            first = checked_seed(seed)
+            super().reset(seed=first)
+            given = list(range(first, first + self.num_envs))
+        if self._begun:
+            seeds: Array = successor(self._seeds)
+        else:
+            seeds = self.np_random.integers(NUMBER_MASK, size=self.num_envs, dtype=np.uint64)
+        for index, own in enumerate(given):
+            if own is not None:
+                seeds[index] = checked_seed(own) & NUMBER_MASK
+        return seeds
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        if not self._begun:
+            raise NotRunningError
+        actions = finite_actions(actions, self.action_space.shape or ())
+        np.copyto(self._seeds, successor(self._seeds), where=self._ended)
+        report = self._run(actions, self._ended, self._free_start)
+        terminated, truncated = report.violations != 0, report.steps >= self._step_limit
+        self._ended = terminated | truncated
+        info = self._info(report, np.ones(self.num_envs, bool))
+        return report.observations, report.reward, terminated, truncated, info
+
+    def _run(self, actions: Array, restart: Array, start: Array) -> Report:
+        count = self.num_envs
+        report = Report(
+            np.empty(self.observation_space.shape or (), np.float32),
+            np.empty((count, self.task.n_agents)),
+            np.empty(count),
+            np.empty(count),
+            np.empty(count, np.int64),
+            np.empty(count, np.int64),
+            np.empty((len(self.task.counters), count), np.int64),
+        )
+        _many_lanes(self._kernel)(
+            self._worlds, self._agents, actions, restart, self._seeds, start, report
+        )
+        if self.render_mode == "human":
+            self.render()
+        return report
+
+    def _info(self, report: Report, present: Array) -> Info:
+        info = {
+            "rewards": report.rewards,
+            "fitness": report.total / self.task.fitness_scale,
+            "violation": self._violations[report.violations],
+            **dict(zip(self.task.counters, report.counts, strict=True)),
+        }
+        return info | {f"_{key}": present.copy() for key in info}
+
+    def render(self) -> Any:
+        if not self._begun:
+            raise NotRunningError
+        frames = tuple(
+            viewer.render(snapshot(self._worlds, self._agents, *divmod(index, self.task.lanes)))
+            for index, viewer in enumerate(self._viewers)
+        )
+        return frames or None
+
+    def close_extras(self, **kwargs: Any) -> None:
+        for viewer in self._viewers:
+            viewer.close()
+
+
+@cache
+def _many_lanes(kernel: TaskKernel) -> Compiled:
+    reset, sense, step = kernel
+
+    def step_lanes(
+        worlds: Records,
+        agents: Records,
+        actions: Array,
+        restart: Array,
+        seeds: Array,
+        start: Array,
+        report: Report,
+    ) -> None:
+        """Step every lane, if there are actions; then restart some, and report on all."""
+        align_stack(worlds[0])
+        for block in range(len(worlds)):
+            world, team = worlds[block], agents[block]
+            first = block * len(world.lanes)
+            used = min(len(world.lanes), len(seeds) - first)
+            if len(actions):
+                for lane in range(used):
+                    write_lane(team, lane, actions[first + lane])
+                step(world, team)
+                tally(world, team)
+            for lane in range(used):
+                if restart[first + lane]:
+                    open_episode(world, team, lane, seeds[first + lane])
+                    reset(world, team, lane, start)
+            sense(world, team)
+            for lane in range(used):
+                row = first + lane
+                read_lane(team, lane, report.observations[row], report.rewards[row])
+                report.reward[row], report.total[row] = world.reward[lane], world.total[lane]
+                report.violations[row], report.steps[row] = (
+                    world.violations[lane],
+                    world.steps[lane],
+                )
+                for counter in range(len(report.counts)):
+                    report.counts[counter, row] = world.counts[counter, lane]
+
+    return Compiled(step_lanes)

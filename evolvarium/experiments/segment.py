@@ -1,0 +1,76 @@
+"""A worker's job: one leg of a run, from a checkpoint to the next or to the result.
+
+Legs carry all that they need and touch no file, so they run the same on any machine, a lost worker
+costs only seconds, and the coordinator is the only writer.
+"""
+
+import time
+import traceback
+from functools import cache
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from evolvarium import __version__
+from evolvarium.core.errors import InputError
+from evolvarium.experiments.plan import Plan
+from evolvarium.extending.plugins import Registered
+from evolvarium.simulation.rollout import Simulator
+from evolvarium.training.run import Training
+from evolvarium.training.run_folder import RunFiles
+from evolvarium.training.settings import Settings
+
+LEG_SECONDS = 3.0
+RESTORING_SHARE = 0.02  # of a leg's time, at most
+
+
+class Leg(NamedTuple):
+    settings: dict[str, Any]
+    checkpoint: bytes | None
+    registered: bytes  # the coordinator's `Registered`, pickled in memory
+    version: str = __version__
+
+
+class Paused(NamedTuple):
+    checkpoint: bytes
+    progress: float
+
+
+class Failed(NamedTuple):
+    reason: str
+    details: str = ""
+
+
+Outcome = RunFiles | Paused | Failed
+
+
+def run_leg(leg: Leg) -> Outcome:
+    try:
+        if leg.version != __version__:
+            raise InputError(f"This worker has Evolvarium {__version__}, not {leg.version}.")
+        register_once(leg.registered)
+        with Simulator() as simulator:
+            return _advance(Settings.from_json(leg.settings), simulator, leg.checkpoint)
+    except (Exception, SystemExit) as error:  # a user's part can raise anything
+        reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        return Failed(reason, traceback.format_exc())
+
+
+def _advance(settings: Settings, simulator: Simulator, checkpoint: bytes | None) -> Outcome:
+    started = time.thread_time()
+    training = Training(settings, simulator, checkpoint)
+    restoring = time.thread_time() - started if checkpoint else 0
+    while training.progress < 1:
+        training.advance_for(max(LEG_SECONDS, restoring / RESTORING_SHARE))
+        if training.progress < 1 and (content := training.checkpoint()):
+            return Paused(content, training.progress)
+    return RunFiles.of(training.finish())
+
+
+def registered_for(plan: Plan) -> bytes:
+    return cloudpickle.dumps(Registered.now(plan.cells[0].settings["task"]))
+
+
+@cache
+def register_once(registered: bytes) -> None:
+    cloudpickle.loads(registered).repeat()

@@ -1,0 +1,1 @@
+"""Registering and checking users' own parts."""

@@ -1,1 +1,0 @@
-"""Rollouts, methods, training and storage."""

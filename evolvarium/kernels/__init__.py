@@ -1,0 +1,1 @@
+"""Compiling, and what compiled code is made of: lanes, maths and noise."""

@@ -1,0 +1,154 @@
+"""The LLVM code behind `simd`'s loops over many lanes.
+
+Left to itself, LLVM unrolls a short loop over lanes into scalar code, or guards it with more alias
+checks than it has work. So these loops carry the hint that their iterations are independent.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic
+
+from evolvarium.kernels.lanes import CACHE_LINE
+
+FEWEST_LANES = 4  # that LLVM makes a vector of
+HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[-1]
+# From these, two and four vectors in flight hide most latency.
+SEVERAL_LANES, MANY_LANES = 16, 64 if HAS_AVX512 else 32
+FLAG = ir.IntType(32)  # as wide as most fields, so that a vector of answers needs no packing
+
+
+@intrinsic
+def side_by_side(typing: Any, rule: Any, record: Any, more: Any) -> Any:
+    bind = _call_by_lane(typing, rule, record, *more)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        _independent_loop(builder, _lanes(record), bind(context, builder, *values[1:]))
+        return context.get_dummy_value()
+
+    return types.none(rule, record, more), generate
+
+
+@intrinsic
+def any_passes(typing: Any, test: Any, record: Any, more: Any) -> Any:
+    bind = _call_by_lane(typing, test, record, *more)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        mask = _answers(builder, _lanes(record), bind(context, builder, *values[1:]))
+        return cgutils.is_not_null(builder, mask)
+
+    return types.boolean(test, record, more), generate
+
+
+@intrinsic
+def those_that_pass(typing: Any, test: Any, rule: Any, record: Any, more: Any) -> Any:
+    bind_test, bind_rule = (
+        _call_by_lane(typing, test, record),
+        _call_by_lane(typing, rule, record, *more),
+    )
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        mask = _answers(builder, _lanes(record), bind_test(context, builder, values[2]))
+        call, left = (
+            bind_rule(context, builder, *values[2:]),
+            cgutils.alloca_once_value(builder, mask),
+        )
+        resize = builder.zext if mask.type.width < cgutils.intp_t.width else builder.trunc
+        with cgutils.for_range(builder, resize(builder.ctpop(mask), cgutils.intp_t)):
+            bits = builder.load(left)
+            builder.store(builder.and_(bits, builder.sub(bits, bits.type(1))), left)
+            call(resize(builder.cttz(bits, cgutils.true_bit), cgutils.intp_t))
+        return context.get_dummy_value()
+
+    return types.none(test, rule, record, more), generate
+
+
+@intrinsic
+def on_stack(typing: Any, record: Any) -> Any:
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        place = cgutils.alloca_once(builder, context.get_data_type(record))
+        place.align = CACHE_LINE
+        return place
+
+    return record(record), generate
+
+
+@intrinsic
+def align_stack(typing: Any) -> Any:
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        builder.function.attributes.alignstack = CACHE_LINE
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
+def _lanes(record: Any) -> int:
+    return int(record.typeof("lanes").shape[0])
+
+
+def _call_by_lane(typing: Any, kernel: Any, *kinds: Any) -> Callable[..., Any]:
+    """Types `kernel(lane, record, *more)`. Given all but the lane, the result emits that call."""
+    signature = typing.resolve_function_type(kernel, (types.intp, *kinds), {})
+
+    def bind(context: Any, builder: Any, record: Any, more: Any = None) -> Callable[[Any], Any]:
+        values = (record, *(cgutils.unpack_tuple(builder, more) if kinds[1:] else ()))
+        given = zip(values, kinds, signature.args[1:], strict=True)
+        arguments = [context.cast(builder, *each) for each in given]
+        return lambda lane: context.get_function(kernel, signature)(builder, (lane, *arguments))
+
+    return bind
+
+
+def _answers(builder: Any, lanes: int, test: Callable[[Any], Any]) -> Any:
+    """An integer with a bit for each lane."""
+    vector = ir.VectorType(FLAG, lanes)
+    flags = cgutils.alloca_once(builder, vector)
+    first = builder.bitcast(flags, FLAG.as_pointer())
+    _independent_loop(
+        builder,
+        lanes,
+        lambda lane: builder.store(builder.sext(test(lane), FLAG), builder.gep(first, [lane])),
+    )
+    passed = builder.icmp_signed("<", builder.load(flags), vector(None))
+    return builder.bitcast(passed, ir.IntType(lanes))
+
+
+def _independent_loop(builder: Any, lanes: int, body: Callable[[Any], Any]) -> None:
+    """See "llvm.loop.parallel_accesses" in LLVM's language reference."""
+    if lanes < FEWEST_LANES or builder.module.triple.startswith("nvptx"):  # a GPU has no vectors
+        for lane in range(lanes):
+            body(cgutils.intp_t(lane))
+        return
+    earlier = set(builder.function.blocks)
+    with cgutils.for_range(builder, cgutils.intp_t(lanes)) as loop:
+        body(loop.index)
+        latch = builder.block
+    module = builder.module
+    accesses = _DistinctNode(module, [], name=str(len(module.metadata)))
+    for block in builder.function.blocks:
+        for instruction in () if block in earlier else block.instructions:
+            if instruction.opname in ("load", "store", "call"):
+                instruction.set_metadata("llvm.access.group", accesses)
+    vectors = 4 if lanes >= MANY_LANES else 2 if lanes >= SEVERAL_LANES else 1
+    hints = [
+        module.add_metadata(["llvm.loop.parallel_accesses", accesses]),
+        module.add_metadata(["llvm.loop.unroll.disable"]),
+        module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(vectors)]),
+    ]
+    node = _DistinctNode(module, [], name=str(len(module.metadata)))
+    node.operands = (node, *hints)
+    latch.terminator.set_metadata("llvm.loop", node)
+
+
+class _DistinctNode(ir.MDValue):
+    """Metadata that equals only itself, which llvmlite has no class for."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def descr(self, buffer: list[str]) -> None:
+        buffer.append("distinct ")
+        super().descr(buffer)

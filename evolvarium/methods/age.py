@@ -1,0 +1,33 @@
+"""The modular paper's methods."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from evolvarium.controllers.age.encoding import AgeEncoding, AgeOptions
+from evolvarium.core.options import Share, Whole
+from evolvarium.core.task import Task
+from evolvarium.evolution.genetic import Selection
+from evolvarium.training.evolutionary import MOST_POPULATION, EncodedMethod
+
+
+class ModularAge(EncodedMethod, AgeOptions):
+    """Plastic networks in modules, evolved as strings (modular Analog Genetic Encoding)."""
+
+    name = "modular-age"
+
+    population: Whole = Field(1000, ge=2, le=MOST_POPULATION)
+    selection: Selection = "tournament"
+    elites: Whole = Field(1, ge=0)
+    recombination_rate: Share = 0.1
+
+    def decoder(self, task: Task) -> AgeEncoding:
+        return AgeEncoding(task.body, self)
+
+
+class Age(ModularAge):
+    """Plastic networks, evolved as one string (Analog Genetic Encoding)."""
+
+    name = "age"
+
+    max_modules: Literal[1] = 1

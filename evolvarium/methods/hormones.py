@@ -1,0 +1,87 @@
+"""The hormone paper's methods."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from evolvarium.controllers.hormones.curve_encodings import (
+    CurveOptions,
+    DirectTableEncoding,
+    FourierEncoding,
+    FourierOptions,
+)
+from evolvarium.controllers.hormones.rule_encoding import RuleEncoding, RuleOptions
+from evolvarium.controllers.hormones.system import HormoneSystem
+from evolvarium.core.options import Share, Whole
+from evolvarium.core.policy import Policy, PolicyBatch
+from evolvarium.core.seeds import Purpose
+from evolvarium.core.task import Task
+from evolvarium.simulation.evaluator import Judge
+from evolvarium.training.evolutionary import Assessment, EncodedMethod
+
+
+class Ahhs(EncodedMethod, RuleOptions):
+    """Hormone controllers, evolved as rules (AHHS)."""
+
+    name = "ahhs"
+
+    def decoder(self, task: Task) -> RuleEncoding:
+        return RuleEncoding(task.body, self)
+
+
+class AhhsNoise(Ahhs):
+    """AHHS with phases of noisy hormones, in which the worst of three evaluations counts."""
+
+    name = "ahhs-noise"
+
+    noise: Share = 0.05
+    noisy_phases: tuple[tuple[Whole, Whole], ...] = ((0, 30), (60, 100), (140, 160))
+    noisy_evaluations: Whole = Field(3, ge=1, le=100)
+
+    def assess(
+        self, policies: Sequence[Policy], judge: Judge, generation: int, episode_set: int
+    ) -> Assessment:
+        first_set = episode_set * self.noisy_evaluations
+        if not any(first <= generation <= last for first, last in self.noisy_phases):
+            return super().assess(policies, judge, generation, first_set)
+        assert isinstance(policies, PolicyBatch)
+        assert isinstance(policies.architecture, HormoneSystem)
+        noisy = PolicyBatch(
+            dataclasses.replace(policies.architecture, noise=self.noise), policies.parameters
+        )
+        scores = [
+            judge.score(
+                noisy, judge.task.episodes_for(Purpose.TRAINING, first_set + repeat), repeats=False
+            )
+            for repeat in range(self.noisy_evaluations)
+        ]
+        worst = np.min([each.fitness for each in scores], axis=0)
+        return Assessment(dataclasses.replace(scores[0], fitness=worst), is_exact=False)
+
+
+class DirectTable(EncodedMethod, CurveOptions):
+    """Hormone controllers whose table entries are evolved directly."""
+
+    name = "direct-table"
+
+    def decoder(self, task: Task) -> DirectTableEncoding:
+        return DirectTableEncoding(task.body, self)
+
+
+class Fourier(EncodedMethod, FourierOptions):
+    """Hormone controllers whose tables are evolved as Fourier series."""
+
+    name = "fourier"
+
+    def decoder(self, task: Task) -> FourierEncoding:
+        return FourierEncoding(task.body, self)
+
+
+class RandomAhhs(Ahhs):
+    """Random search over AHHS genomes: the floor that any search must beat."""
+
+    name = "random"
+
+    search: str = "random"

@@ -1,0 +1,101 @@
+"""Training with SB3 in rounds, each of which counts as a generation."""
+
+import contextlib
+import math
+import random
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecNormalize
+
+from evolvarium.core.process_wide import LIBRARY_GLOBALS
+from evolvarium.core.seeds import Purpose, derived
+from evolvarium.methods.sb3.bridge import sb3_env
+from evolvarium.methods.sb3.export import export
+from evolvarium.simulation.evaluator import Judge
+from evolvarium.training.budget import Budget
+from evolvarium.training.method import Generation, Trainer
+
+if TYPE_CHECKING:
+    from evolvarium.methods.reinforcement import ReinforcementMethod
+
+MODEL_STREAM, EPISODE_STREAM = range(2)
+
+
+class Reinforcement(Trainer):
+    def __init__(
+        self, method: "ReinforcementMethod", judge: Judge, seed: int, budget: Budget
+    ) -> None:
+        self._method, self._judge, self._budget = method, judge, budget
+        task = judge.task
+        self._worlds = math.ceil(method.slots / task.n_agents)
+        env = sb3_env(task, self._worlds, reward=method.reward)
+        self._env = VecNormalize(
+            env, norm_obs=method.normalise, norm_reward=method.normalise, gamma=method.gamma
+        )
+        self._first_episode_set = derived(seed, EPISODE_STREAM)
+        self._progress, self._episodes = 0.0, 0
+        self._finished: list[float] = []
+        self._generators: tuple[Any, ...] | None = None
+        longest_rollout = math.ceil((budget.steps or method.round_steps) / self._worlds)
+        with self._own_globals():
+            self.model = method.new_model(
+                self._env, self._learning_rate, derived(seed, MODEL_STREAM) % 2**32, longest_rollout
+            )
+            self.model.set_logger(Logger(None, []))  # the default one leaves a folder behind
+
+    def _learning_rate(self, _: float) -> float:
+        """SB3's own progress starts afresh in every round."""
+        return self._method.learning_rate * (1 - self._method.learning_rate_decay * self._progress)
+
+    @contextlib.contextmanager
+    def _own_globals(self) -> Iterator[None]:
+        """SB3 seeds and draws from global generators, and torch's sums depend on its threads."""
+        with LIBRARY_GLOBALS:
+            outside, threads = _generator_states(), torch.get_num_threads()
+            _set_generator_states(self._generators or outside)
+            torch.set_num_threads(1)
+            try:
+                yield
+            finally:
+                self._generators = _generator_states()
+                _set_generator_states(outside)
+                torch.set_num_threads(threads)
+
+    def advance(self, generation: int) -> Generation:
+        judge, task = self._judge, self._judge.task
+        self._progress = self._budget.share_used(generation, judge.evaluations, judge.steps)
+        steps = min(self._method.round_steps, (self._budget.steps or math.inf) - judge.steps)
+        before, self._finished = self.model.num_timesteps, []
+        with self._own_globals():
+            self.model.learn(
+                int(steps) * task.n_agents, self._note_endings, reset_num_timesteps=False
+            )
+        self._episodes += len(self._finished)
+        evaluations = self._episodes // len(task.trials) - judge.evaluations
+        judge.charge(evaluations, (self.model.num_timesteps - before) // task.n_agents)
+
+        policy = export(self.model, task.body, self._env)
+        episodes = task.episodes_for(Purpose.TRAINING, self._first_episode_set + generation)
+        scores = judge.preview([policy], episodes)
+        exploring = float(np.mean(self._finished or scores.fitness))
+        record = {"best_fitness": float(scores.fitness[0]), "mean_fitness": exploring}
+        return Generation([policy], record | scores.metrics_of(0), not task.is_random)
+
+    def _note_endings(self, variables: dict[str, Any], _: object) -> bool:
+        first_slots = variables["infos"][:: self._judge.task.n_agents]
+        self._finished += [info["fitness"] for info in first_slots if "fitness" in info]
+        return True
+
+
+def _generator_states() -> tuple[Any, ...]:
+    return random.getstate(), np.random.get_state(), torch.get_rng_state()
+
+
+def _set_generator_states(states: tuple[Any, ...]) -> None:
+    random.setstate(states[0])
+    np.random.set_state(states[1])
+    torch.set_rng_state(states[2])

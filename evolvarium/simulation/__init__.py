@@ -1,0 +1,1 @@
+"""Rollouts on the CPU and the GPU, and their scores."""

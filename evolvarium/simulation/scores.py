@@ -1,0 +1,38 @@
+"""What episodes add up to."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from evolvarium.core.task import Task
+from evolvarium.kernels.lanes import Array
+from evolvarium.simulation.rollout import FIRST_COUNTER, FITNESS, STEPS
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Arrays with one entry per policy."""
+
+    fitness: Array  # the mean over episodes
+    steps: Array  # world steps, summed over episodes
+    episode_fitness: Array  # [policy, episode]
+    metrics: dict[str, Array]
+    engine: str
+
+    @classmethod
+    def of(cls, outcomes: Array, task: Task) -> Self:
+        # A running sum has one order of addition, whatever the number of policies.
+        sums = np.cumsum(outcomes, axis=1)[:, -1]
+        means = sums / outcomes.shape[1]
+        counts = {name: means[:, FIRST_COUNTER + at] for at, name in enumerate(task.counters)}
+        return cls(
+            means[:, FITNESS],
+            sums[:, STEPS].astype(np.int64),
+            outcomes[..., FITNESS],
+            task.metrics(counts),
+            task.engine,
+        )
+
+    def metrics_of(self, policy: int) -> dict[str, float]:
+        return {name: float(values[policy]) for name, values in self.metrics.items()}

@@ -1,0 +1,1 @@
+"""Training a policy: settings, budgets, runs and their files."""

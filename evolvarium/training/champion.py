@@ -1,0 +1,89 @@
+"""A trained policy with all that it takes to replay it, and its file."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from evolvarium import __version__
+from evolvarium.core.encoding import Json
+from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.policy import Gauge, Policy
+from evolvarium.core.registry import canonical
+from evolvarium.kernels.lanes import Array
+from evolvarium.training.files import document, read_document, reading, write_atomically
+from evolvarium.training.settings import Settings
+
+Location = str | os.PathLike[str]
+
+CHAMPION_FILE = "champion.json"
+ZOO = Path(__file__).parent.parent / "zoo"
+
+
+class TrainedPolicy:
+    def __init__(self, settings: Settings, genome: Json, made_by: str = __version__) -> None:
+        self.settings = settings
+        self.genome = genome
+        self.made_by = made_by  # the package version
+        decoder = settings.method.decoder(settings.task)
+        self.controller: Policy = decoder.decode(decoder.parse(genome))[0]
+
+    def reset(self) -> None:
+        self.controller.reset()
+
+    def act(self, observation: Array) -> Array:
+        return self.controller.act(observation)
+
+    def state(self) -> dict[str, Gauge]:
+        return live_state(self.controller)
+
+    def to_text(self) -> str:
+        content = {"evolvarium": self.made_by, **self.settings.to_json(), "genome": self.genome}
+        return document("policy", content)
+
+    def save(self, path: Location) -> None:
+        write_atomically(Path(path).expanduser(), self.to_text())
+
+    def __repr__(self) -> str:
+        method, task = self.settings.method, self.settings.task
+        return f"TrainedPolicy({method.name} on {task.name}, seed {self.settings.seed})"
+
+
+def live_state(policy: Any) -> dict[str, Gauge]:
+    """A policy need not offer `state()`."""
+    return policy.state() if callable(getattr(policy, "state", None)) else {}
+
+
+def save(policy: TrainedPolicy, path: Location) -> None:
+    """Write a policy file."""
+    if not isinstance(policy, TrainedPolicy):
+        raise InputError(
+            f"save() takes a policy from train() or load(), not {type(policy).__name__}."
+        )
+    policy.save(path)
+
+
+def load(source: Location) -> TrainedPolicy:
+    """Read a policy file, a run folder's champion, or "zoo:NAME"."""
+    path = _locate(os.fspath(source))
+    stored = read_document(path, "policy")
+    with reading(path, "policy"):
+        return TrainedPolicy(
+            Settings.from_json(stored), stored["genome"], str(stored["evolvarium"])
+        )
+
+
+def zoo_names() -> list[str]:
+    return sorted(f"zoo:{path.stem}" for path in ZOO.glob("*.json"))
+
+
+def _locate(source: str) -> Path:
+    if (name := canonical(source)).startswith("zoo:"):
+        if name not in zoo_names():
+            raise InputError(unknown("zoo entry", source, zoo_names()))
+        return ZOO / f"{name.removeprefix('zoo:')}.json"
+    path = Path(source).expanduser()
+    if not path.is_dir():
+        return path
+    if not (path / CHAMPION_FILE).exists():
+        raise InputError(f"The folder {path} holds no {CHAMPION_FILE}: it is no finished run.")
+    return path / CHAMPION_FILE

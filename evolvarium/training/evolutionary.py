@@ -1,0 +1,116 @@
+"""Methods that pair a genome with a search."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from evolvarium.core.encoding import Encoding
+from evolvarium.core.errors import InputError
+from evolvarium.core.options import Whole
+from evolvarium.core.policy import Policy
+from evolvarium.core.registry import Registry, canonical
+from evolvarium.core.search import Search, State
+from evolvarium.core.seeds import Purpose, derived
+from evolvarium.core.task import Task
+from evolvarium.evolution.genetic import GeneticAlgorithm, GeneticOptions
+from evolvarium.simulation.evaluator import Judge
+from evolvarium.simulation.scores import Scores
+from evolvarium.training.budget import Budget
+from evolvarium.training.method import Generation, Method, Trainer
+
+MOST_POPULATION = 100_000
+SEARCH_STREAM, EPISODE_STREAM = range(2)
+
+
+class Assessment(NamedTuple):
+    scores: Scores
+    is_exact: bool
+
+
+class EvolutionaryMethod(Method):
+    population: Whole = Field(100, ge=2, le=MOST_POPULATION)
+
+    @abstractmethod
+    def new_search(self, task: Task, rng: np.random.Generator) -> Search: ...
+
+    def assess(
+        self, policies: Sequence[Policy], judge: Judge, generation: int, episode_set: int
+    ) -> Assessment:
+        """One fresh set of trials, shared by all."""
+        is_exact = not judge.task.is_random
+        episodes = judge.task.episodes_for(Purpose.TRAINING, episode_set)
+        return Assessment(judge.score(policies, episodes, repeats=is_exact), is_exact)
+
+    def trainer(self, judge: Judge, seed: int, budget: Budget) -> Trainer:
+        return Evolution(self, judge, seed)
+
+
+class Evolution(Trainer):
+    def __init__(self, method: EvolutionaryMethod, judge: Judge, seed: int) -> None:
+        self._method, self._judge = method, judge
+        rng = np.random.default_rng(derived(seed, SEARCH_STREAM))
+        self._search = method.new_search(judge.task, rng)
+        self._first_episode_set = derived(seed, EPISODE_STREAM)
+
+    def advance(self, generation: int) -> Generation:
+        decoder = self._search.encoding
+        genomes = self._search.ask()
+        scores, is_exact = self._method.assess(
+            decoder.decode(genomes), self._judge, generation, self._first_episode_set + generation
+        )
+        index = int(scores.fitness.argmax())
+        best = genomes[index : index + 1].copy()
+        self._search.tell(scores.fitness)
+        fitness = {"best_fitness": scores.fitness[index], "mean_fitness": scores.fitness.mean()}
+        record = fitness | scores.metrics_of(index) | decoder.describe(best[0])
+        return Generation(best, record, is_exact)
+
+    def state(self) -> State:
+        return self._search.state()
+
+    def restore(self, state: State) -> None:
+        self._search.restore(state)
+
+
+def _adapt(name: str, part: Any) -> type[Search]:
+    if not (isinstance(part, type) and issubclass(part, Search)):
+        raise InputError(f"The search '{name}' must be a subclass of evolvarium.Search.")
+    return part
+
+
+SEARCHES = Registry(
+    "search",
+    "evolvarium.searches",
+    {
+        "genetic": "evolvarium.evolution.genetic:GeneticAlgorithm",
+        "cma-es": "evolvarium.evolution.cma_es:CmaEs",
+        "differential": "evolvarium.evolution.differential:DifferentialEvolution",
+        "random": "evolvarium.evolution.random_search:RandomSearch",
+    },
+    _adapt,
+)
+
+
+class EncodedMethod(EvolutionaryMethod, GeneticOptions):
+    """An encoding under any registered search; `GeneticOptions` apply to the genetic one."""
+
+    search: str = "genetic"
+
+    @field_validator("search")
+    @classmethod
+    def _spelt_canonically(cls, name: str) -> str:
+        return canonical(name)
+
+    @abstractmethod
+    def decoder(self, task: Task) -> Encoding: ...
+
+    def new_search(self, task: Task, rng: np.random.Generator) -> Search:
+        if self.search == "genetic":
+            return GeneticAlgorithm(self.decoder(task), self.population, rng, self)
+        return SEARCHES[self.search](self.decoder(task), self.population, rng)
+
+    def check(self, task: Task) -> None:
+        self.new_search(task, np.random.default_rng(0))

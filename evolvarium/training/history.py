@@ -1,0 +1,66 @@
+"""A run's record, one row per generation."""
+
+import csv
+import io
+from array import array
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from evolvarium.core.search import State
+from evolvarium.kernels.lanes import Array
+
+COUNTS = ("generation", "evaluations", "steps")
+
+
+class History(Sequence[dict[str, float]]):
+    """`history[i]` is a row as a dict, and `history["best_fitness"]` a column as an array.
+
+    It holds bare numbers, so that a million generations take tens of megabytes.
+    """
+
+    def __init__(self, columns: Sequence[str] = (), values: Any = ()) -> None:
+        self.columns = list(columns)
+        self._values = array("d", np.asarray(values, np.float64).tobytes())
+
+    def append(self, row: dict[str, float]) -> None:
+        self.columns = self.columns or list(row)
+        self._values.extend(row[column] for column in self.columns)
+
+    def __len__(self) -> int:
+        return len(self._values) // max(len(self.columns), 1)
+
+    def __getitem__(self, key: int | slice | str) -> Any:
+        if isinstance(key, str):
+            column = {name: at for at, name in enumerate(self.columns)}[key]
+            return np.array(self._values[column :: len(self.columns)])
+        if isinstance(key, slice):
+            return [self[index] for index in range(len(self))[key]]
+        first = range(len(self))[key] * len(self.columns)
+        row = zip(self.columns, self._values[first : first + len(self.columns)], strict=True)
+        return {name: int(value) if name in COUNTS else value for name, value in row}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, History) and vars(self) == vars(other)
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return f"History({len(self)} generations of {', '.join(self.columns)})"
+
+    def state(self) -> State:
+        values: Array = np.array(self._values)
+        return {"columns": self.columns, "values": values}
+
+    def to_csv(self) -> str:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, self.columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(self)
+        return text.getvalue()
+
+    @classmethod
+    def from_csv(cls, text: str) -> Self:
+        header, *rows = text.splitlines()
+        return cls(next(csv.reader([header])), np.loadtxt(rows, delimiter=","))

@@ -1,0 +1,107 @@
+"""Antialiased drawing with pygame, off screen. Coordinates are pixels, with y down."""
+
+import itertools
+import math
+import os
+from collections.abc import Sequence
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+
+from evolvarium.kernels.lanes import Array
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+import pygame
+
+Colour: TypeAlias = tuple[int, int, int]
+Point: TypeAlias = tuple[float, float]
+
+PAPER, WHITE = (248, 247, 243), (255, 255, 255)
+INK, GREY, MIST = (36, 42, 54), (118, 126, 140), (219, 221, 224)
+ALARM, GOLD = (205, 48, 48), (240, 180, 30)
+SERIES = ((0, 114, 178), (222, 110, 20), (0, 150, 110), (176, 90, 160), (70, 165, 215))
+OVERSAMPLING = 2
+
+
+def agent_colour(agent: int) -> Colour:
+    return SERIES[agent % len(SERIES)]
+
+
+def mix(first: Colour, second: Colour, share: float) -> Colour:
+    red, green, blue = (round(a + (b - a) * share) for a, b in zip(first, second, strict=True))
+    return red, green, blue
+
+
+@cache
+def _font(size: int) -> pygame.font.Font:
+    return pygame.font.Font(None, size)
+
+
+class Canvas:
+    def __init__(self, width: int, height: int, background: Colour = PAPER) -> None:
+        if not pygame.font.get_init():  # other code may have called pygame.quit()
+            pygame.font.init()
+            _font.cache_clear()
+        self._size = (width, height)
+        self._surface = pygame.Surface((width * OVERSAMPLING, height * OVERSAMPLING), depth=32)
+        self._surface.fill(background)
+
+    def frame(self) -> Array:
+        smooth = pygame.transform.smoothscale(self._surface, self._size)
+        pixels = np.frombuffer(pygame.image.tobytes(smooth, "RGB"), np.uint8)
+        return pixels.reshape(self._size[1], self._size[0], 3).copy()
+
+    def box(self, colour: Colour, corner: Point, opposite: Point, rounding: float = 0) -> None:
+        (left, right), (top, bottom) = (
+            sorted(round(value * OVERSAMPLING) for value in axis)
+            for axis in zip(corner, opposite, strict=True)
+        )
+        area = (left, top, right - left, bottom - top)
+        pygame.draw.rect(self._surface, colour, area, border_radius=round(rounding * OVERSAMPLING))
+
+    def disc(self, colour: Colour, centre: Point, radius: float) -> None:
+        pygame.draw.aacircle(self._surface, colour, _scaled(centre), float(radius) * OVERSAMPLING)
+
+    def polygon(self, colour: Colour, corners: Sequence[Point], opacity: float = 1.0) -> None:
+        scaled = [_scaled(corner) for corner in corners]
+        if opacity == 1:
+            pygame.draw.polygon(self._surface, colour, scaled)
+            return
+        (left, top), (right, bottom) = np.min(scaled, axis=0), np.max(scaled, axis=0)
+        film = pygame.Surface((right - left + 1, bottom - top + 1), pygame.SRCALPHA)
+        inside = [(x - left, y - top) for x, y in scaled]
+        pygame.draw.polygon(film, (*colour, round(255 * opacity)), inside)
+        self._surface.blit(film, (left, top))
+
+    def line(self, colour: Colour, points: Sequence[Point], width: float = 1.0) -> None:
+        if width <= 1:
+            if len(points) > 1:
+                scaled = [_scaled(point) for point in points]
+                pygame.draw.lines(self._surface, colour, False, scaled, OVERSAMPLING)
+            return
+        for (x0, y0), (x1, y1) in itertools.pairwise(points):
+            reach = width / 2 / (math.hypot(x1 - x0, y1 - y0) or 1)
+            dx, dy = (y1 - y0) * reach, (x0 - x1) * reach
+            self.polygon(
+                colour,
+                [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)],
+            )
+        for point in points:
+            self.disc(colour, point, width / 2)
+
+    def text(
+        self, words: str, at: Point, size: int = 22, colour: Colour = INK, anchor: str = "midleft"
+    ) -> None:
+        image = _font(size * OVERSAMPLING).render(words, True, colour)
+        self._surface.blit(image, image.get_rect(**{anchor: _scaled(at)}))
+
+    def banner(self, words: str, centre: Point, colour: Colour) -> None:
+        half_width = _font(24 * OVERSAMPLING).size(words)[0] / OVERSAMPLING / 2 + 16
+        x, y = centre
+        self.box(colour, (x - half_width, y - 17), (x + half_width, y + 17), rounding=17)
+        self.text(words, centre, 24, WHITE, "center")
+
+
+def _scaled(point: Point) -> Point:
+    return float(point[0]) * OVERSAMPLING, float(point[1]) * OVERSAMPLING

@@ -1,0 +1,94 @@
+"""The panel under a scene that shows a controller's live state."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from evolvarium.core.policy import Gauge
+from evolvarium.kernels.lanes import Array
+from evolvarium.viewing.canvas import (
+    ALARM,
+    GREY,
+    INK,
+    MIST,
+    WHITE,
+    Canvas,
+    Colour,
+    agent_colour,
+    mix,
+)
+
+MARGIN = 28
+TITLE_HEIGHT, STATUS_HEIGHT = 30, 36
+GAUGE_HEIGHT = 120
+NARROWEST_CELL = 150
+MOST_ROWS = 3
+REMEMBERED_STEPS = 200
+
+
+class Dashboard:
+    """Each value is a bar for now, beside a trace of its recent steps."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._recent: deque[dict[str, Gauge]] = deque(maxlen=REMEMBERED_STEPS)
+
+    def note(self, state: dict[str, Gauge]) -> None:
+        self._recent.append(state)
+
+    def draw(self, status: str, hint: str) -> Array:
+        state = self._recent[-1] if self._recent else {}
+        height = STATUS_HEIGHT + len(state) * (TITLE_HEIGHT + GAUGE_HEIGHT)
+        canvas = Canvas(self._width, height, WHITE)
+        canvas.line(MIST, [(0, 0), (self._width, 0)])
+        for index, name in enumerate(state):
+            self._draw_gauge(canvas, name, index * (TITLE_HEIGHT + GAUGE_HEIGHT))
+        baseline = height - STATUS_HEIGHT / 2
+        canvas.text(status, (MARGIN, baseline), 20)
+        canvas.text(hint, (self._width - MARGIN, baseline), 20, GREY, "midright")
+        return canvas.frame()
+
+    def _draw_gauge(self, canvas: Canvas, name: str, top: float) -> None:
+        gauge = self._recent[-1][name]
+        cells = list(np.ndindex(gauge.values.shape))
+        most_columns = (self._width - 2 * MARGIN) // NARROWEST_CELL
+        shown = cells[: most_columns * MOST_ROWS]
+        title = f"{name} ({gauge.low:g} to {gauge.high:g})"
+        if len(shown) < len(cells):
+            title += f", the first {len(shown)} of {len(cells)}"
+        canvas.text(title, (MARGIN, top + TITLE_HEIGHT / 2 + 3), 22)
+        rows = max(math.ceil(len(shown) / most_columns), 1)
+        columns = max(math.ceil(len(shown) / rows), 1)
+        width, height = (self._width - 2 * MARGIN + 12) / columns, GAUGE_HEIGHT / rows
+        values = np.array([state[name].values for state in self._recent])
+        span = gauge.high - gauge.low
+        shares, zero = ((values - gauge.low) / span).clip(0, 1), min(max(-gauge.low / span, 0), 1)
+        for index, (agent, column) in enumerate(shown):
+            row, place = divmod(index, columns)
+            left, upper = MARGIN + place * width, top + TITLE_HEIGHT + row * height
+            label = gauge.labels[column]
+            canvas.text(
+                f"{agent}: {label}" if len(gauge.values) > 1 else label, (left, upper + 8), 17, GREY
+            )
+            area = (left, upper + 17, left + width - 12, upper + height - 4)
+            canvas.text(
+                f"{gauge.values[agent, column]:.2f}", (area[2], upper + 8), 17, INK, "midright"
+            )
+            _draw_trace(canvas, agent_colour(agent), area, shares[:, agent, column], zero)
+
+
+def _draw_trace(
+    canvas: Canvas, colour: Colour, area: tuple[float, ...], shares: Array, zero: float
+) -> None:
+    left, top, right, bottom = area
+    bar = right - 12
+    canvas.box(mix(WHITE, MIST, 0.5), (left, top), (bar - 3, bottom), rounding=3)
+    canvas.box(mix(WHITE, MIST, 0.5), (bar, top), (right, bottom), rounding=3)
+    heights = bottom - shares * (bottom - top)
+    baseline = bottom - zero * (bottom - top)
+    canvas.line(MIST, [(left, baseline), (bar - 3, baseline)])
+    canvas.box(colour if shares[-1] >= zero else ALARM, (bar, baseline), (right, heights[-1]))
+    steps = min(REMEMBERED_STEPS, int((bar - left) / 3))
+    places = np.linspace(left + 2, bar - 5, steps)[-len(shares) :]
+    canvas.line(colour, list(zip(places, heights[-steps:], strict=True)))

@@ -1,0 +1,54 @@
+"""`record`: an episode as a GIF."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from evolvarium.core.errors import InputError
+from evolvarium.core.policy import Policy
+from evolvarium.core.task import Task
+from evolvarium.training.champion import Location
+from evolvarium.training.files import write_atomically
+from evolvarium.viewing.playback import Pace, Playback
+
+GIF_RATE, GIF_WIDTH = 20, 720  # frames a second, and pixels
+LAST_FRAME_MILLISECONDS = 1500
+
+
+def record(
+    policy: Policy | Location,
+    path: Location,
+    task: str | Task | None = None,
+    *,
+    seed: int = 0,
+    speed: float | None = None,
+    seconds: float = 12,
+    **task_options: Any,
+) -> None:
+    """Save the start of an episode as a GIF that plays for at most `seconds`."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() != ".gif":
+        raise InputError(f"A recording's name must end in .gif, unlike '{path.name}'.")
+    playback = Playback(policy, task, seed, task_options)
+    pace = Pace(speed=playback.task.playback_speed if speed is None else speed, seconds=seconds)
+    write_atomically(path, animation(playback, pace))
+
+
+def animation(playback: Playback, pace: Pace, width: int = GIF_WIDTH) -> bytes:
+    frames = []
+    for _ in range(max(round(pace.seconds * GIF_RATE), 1)):
+        image = Image.fromarray(playback.frame(f"speed {pace.speed:g}x"))
+        image.thumbnail((width, image.height), Image.Resampling.BOX)
+        frames.append(image.quantize(128, Image.Quantize.FASTOCTREE))
+        if not playback.world.running:
+            break
+        playback.play(pace.speed / GIF_RATE)
+    playback.world.close()
+    durations = [1000 // GIF_RATE] * (len(frames) - 1) + [LAST_FRAME_MILLISECONDS]
+    content = io.BytesIO()
+    frames[0].save(
+        content, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0
+    )
+    return content.getvalue()
