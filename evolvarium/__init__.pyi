@@ -5,14 +5,14 @@ from .core.body import Body as Body
 from .core.body import Sensor as Sensor
 from .core.body import Side as Side
 from .core.encoding import Encoding as Encoding
-from .core.encoding import VectorEncoding as VectorEncoding
 from .core.errors import InputError as InputError
 from .core.policy import Gauge as Gauge
 from .core.policy import Policy as Policy
+from .core.python_world import PythonWorld as PythonWorld
 from .core.search import Search as Search
 from .core.task import Task as Task
-from .core.world import PythonWorld as PythonWorld
 from .envs.adapters.pettingzoo_env import parallel_env as parallel_env
+from .evolution.vectors import VectorEncoding as VectorEncoding
 from .experiments.comparison import compare as compare
 from .experiments.comparison import report as report
 from .extending.conformance import check as check

@@ -11,8 +11,8 @@ from sections.pendulums import evolved_controllers, in_the_peers_layout, jax_loo
 from sections.tools import row, seconds, table
 
 import evolvarium
-from evolvarium.core.policy import PolicyBatch
 from evolvarium.core.seeds import Purpose
+from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.simulation.gpu import launch
 from evolvarium.simulation.gpu.frame import gpu_share
 from evolvarium.simulation.rollout import STEPS, worker_count

@@ -1,11 +1,11 @@
 from .ablation import ablations as ablations
-from .generalisation import start_angle_map as start_angle_map
 from .generalisation import transfer as transfer
 from .hormone_maps import bifurcation as bifurcation
 from .hormone_maps import mappings as mappings
 from .hormone_maps import mappings_over_generations as mappings_over_generations
 from .hormone_maps import vector_field as vector_field
 from .mutation import mutation_effects as mutation_effects
+from .start_angles import start_angle_map as start_angle_map
 from .subject import NotApplicableError as NotApplicableError
 from .traces import oscillation_periods as oscillation_periods
 from .traces import sensor_correlations as sensor_correlations

@@ -12,10 +12,11 @@ from evolvarium.controllers.hormones.system import HormoneSystem
 from evolvarium.controllers.neat.interpreted import InterpretedNetwork
 from evolvarium.controllers.networks import entries as e
 from evolvarium.controllers.networks.graph import GraphNetwork
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Sensor
-from evolvarium.core.policy import KernelPolicy, Policy
+from evolvarium.core.policy import Policy
 from evolvarium.core.task import Task
-from evolvarium.kernels.lanes import Array
+from evolvarium.kernels.policy import KernelPolicy
 
 
 class Ablations(NamedTuple):

@@ -14,10 +14,11 @@ from evolvarium.analysis.mutation import mutation_effects
 from evolvarium.analysis.pages import save_figure, write_page
 from evolvarium.analysis.plots import behaviour, hormones
 from evolvarium.analysis.plots.network import network_plot
+from evolvarium.analysis.start_angles import start_angle_map
 from evolvarium.analysis.statistics import rounded
 from evolvarium.analysis.subject import NotApplicableError, Source, Subject
-from evolvarium.core.policy import KernelPolicy
 from evolvarium.core.task import Task
+from evolvarium.kernels.policy import KernelPolicy
 from evolvarium.training.champion import Location, TrainedPolicy
 
 PAGE_FILE, FIGURES_FOLDER = "analysis.html", "analysis-figures"
@@ -124,7 +125,7 @@ class Explanation:
         )
 
     def start_angles(self) -> Finding:
-        found = generalisation.start_angle_map(self.policy, self.task, angles=self._effort.angles)
+        found = start_angle_map(self.policy, self.task, angles=self._effort.angles)
         lower, median, upper = map(rounded, np.percentile(found.fitness, [25, 50, 75]))
         return behaviour.angle_map_plot(found), (
             f"Over {found.fitness.size:,} starts the median is {median}, between quartiles of "

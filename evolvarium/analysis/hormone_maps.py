@@ -13,10 +13,10 @@ from evolvarium.controllers.hormones.rule_encoding import RuleEncoding
 from evolvarium.controllers.hormones.system import HORMONE_GENES, HormoneSystem, wiring
 from evolvarium.controllers.hormones.tables import OFFSET, SLOPE, by_hormone
 from evolvarium.controllers.scaling import sensor_shares
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
-from evolvarium.core.policy import KernelPolicy
-from evolvarium.kernels.lanes import Array
+from evolvarium.kernels.policy import KernelPolicy
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.training.champion import TrainedPolicy
 from evolvarium.training.evaluation import as_policy, controller_of

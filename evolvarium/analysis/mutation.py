@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evolvarium.analysis.subject import NotApplicableError, Source, Subject, scored, trained
+from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
-from evolvarium.kernels.lanes import Array
 from evolvarium.training.evolutionary import MOST_POPULATION, EvolutionaryMethod
 
 CHARACTERS = ("navigation_efficiency", "adaptivity")

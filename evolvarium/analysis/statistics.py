@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.arrays import Array
 
 RESAMPLES = 2000
 SIGNIFICANCE_LEVELS = (0.05, 0.01, 0.001)

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import signal
 
 from evolvarium.analysis.subject import NotApplicableError, Source, Subject
+from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
-from evolvarium.kernels.lanes import Array
 from evolvarium.simulation.rollout import reset_policy
 from evolvarium.training.champion import live_state
 

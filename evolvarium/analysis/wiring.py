@@ -7,7 +7,7 @@ from evolvarium.controllers.age.encoding import AgeEncoding
 from evolvarium.controllers.neat.decoder import NeatDecoder
 from evolvarium.controllers.networks import entries as e
 from evolvarium.controllers.networks.graph import GraphNetwork
-from evolvarium.core.policy import KernelPolicy
+from evolvarium.kernels.policy import KernelPolicy
 from evolvarium.training.champion import TrainedPolicy
 from evolvarium.training.evaluation import as_policy, controller_of
 

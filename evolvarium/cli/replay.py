@@ -32,7 +32,7 @@ def evaluate(
     from evolvarium.training.champion import load
 
     loaded = load(policy)
-    task = loaded.settings.task.but(**options_from(assignments, n_agents=agents))
+    task = loaded.settings.task.replace(**options_from(assignments, n_agents=agents))
     scores = evaluation.evaluate(loaded, task, seed=seed, workers=workers, device=device)
     held_out = evaluation.evaluate(loaded, task, workers=workers, device=device, held_out=True)
     result = {
@@ -69,7 +69,7 @@ def watch(
     from evolvarium.viewing import recording, watching
 
     loaded, options = load(policy), options_from(assignments, n_agents=agents)
-    task = loaded.settings.task.on_reference_engine().but(**options)
+    task = loaded.settings.task.on_reference_engine().replace(**options)
     if record is None:
         print(f"fitness {watching.watch(loaded, task, seed=seed, speed=speed):.3f}")
         return
@@ -102,7 +102,7 @@ def analyze(
     from evolvarium.training.champion import load
 
     loaded = load(policy)
-    task = loaded.settings.task.but(**options_from(assignments, n_agents=agents))
+    task = loaded.settings.task.replace(**options_from(assignments, n_agents=agents))
     name = Path(policy.replace("zoo:", "")).resolve().stem
     with console.status("Analysing"):
         page = explanation.analyze(loaded, out or Path("runs", f"analysis-{name}"), task, seed=seed)

@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.core.body import Body
-from evolvarium.core.encoding import VectorEncoding
-from evolvarium.core.policy import Architecture, Gauge, PolicyBatch, PolicyKernel
+from evolvarium.core.policy import Gauge
+from evolvarium.evolution.vectors import VectorEncoding
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record, Records, allocate_block
+from evolvarium.kernels.lanes import allocate_block
 from evolvarium.kernels.maths import clip, floor, sin_cos
 from evolvarium.kernels.noise import Bits
+from evolvarium.kernels.policy import Architecture, PolicyBatch, PolicyKernel
 from evolvarium.kernels.simd import each_lane
 
 GAINS = {

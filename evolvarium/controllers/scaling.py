@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from evolvarium.core.arrays import Array, Record
 from evolvarium.core.body import Body
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record
 from evolvarium.kernels.maths import HALF, ONE, ZERO, Real, clip
 
 WIDEST_RANGE = 1e6  # Gymnasium spaces often write "unbounded" as the largest float32

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evolvarium.core.arrays import Fields
 from evolvarium.core.errors import InputError, unknown
-from evolvarium.kernels.lanes import Fields
 
 
 class Side(enum.IntEnum):

@@ -32,7 +32,7 @@ class Options(BaseModel):
             problems = (self._explain(problem) for problem in error.errors()[:3])
             raise InputError(" ".join(problems)) from None
 
-    def but(self, /, **changes: Any) -> Self:
+    def replace(self, /, **changes: Any) -> Self:
         """A copy with some options changed."""
         return type(self)(**(self.model_dump() | changes))
 

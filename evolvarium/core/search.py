@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from evolvarium.core.encoding import Encoding, Genomes, VectorEncoding
+from evolvarium.core.arrays import Array
+from evolvarium.core.encoding import Encoding, Genomes
 from evolvarium.core.errors import InputError
-from evolvarium.kernels.lanes import Array
 
 State: TypeAlias = dict[str, Any]  # JSON values and numpy arrays, nested at will
 
@@ -64,17 +64,3 @@ class Search(ABC):
         self.rng.bit_generator.state = state["rng"]
         for name in self.remembered:
             setattr(self, name, state[name])
-
-
-class VectorSearch(Search):
-    """A search that needs genomes to be vectors of real numbers."""
-
-    encoding: VectorEncoding
-
-    def __init__(self, encoding: Encoding, population: int, rng: np.random.Generator) -> None:
-        if not isinstance(encoding, VectorEncoding):
-            raise InputError(
-                f"{type(self).__name__} searches vectors of numbers, which "
-                f"{type(encoding).__name__} does not use."
-            )
-        super().__init__(encoding, population, rng)

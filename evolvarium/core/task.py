@@ -1,18 +1,18 @@
 """The Task contract: a world of identical agents, and the protocol by which they are scored."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from pydantic import Field
 
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.options import Named, Whole
 from evolvarium.core.seeds import Purpose, episode_seed
-from evolvarium.core.world import Snapshot, World
-from evolvarium.kernels.lanes import Array, Records
+from evolvarium.core.transitions import Info, Snapshot, Transition
 
 MOST_AGENTS = 64
 MOST_EPISODE_STEPS = 10_000_000
@@ -34,6 +34,27 @@ class Episodes(NamedTuple):
 class Scene(Protocol):
     def draw(self, snapshot: Snapshot) -> Array:
         """An RGB frame."""
+
+
+class World(ABC):
+    """One episode at a time, stepped from Python."""
+
+    def __init__(self, task: "Task") -> None:
+        self.task = task
+        self.running = False
+        self.action_shape = (task.n_agents, len(task.body.actuators))
+
+    @abstractmethod
+    def reset(self, seed: int, start: Array) -> tuple[Array, Info]: ...
+
+    @abstractmethod
+    def step(self, action: Any) -> Transition: ...
+
+    def snapshot(self) -> Snapshot:
+        return {}
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the world holds outside Python."""
 
 
 class Task(Named):

@@ -54,5 +54,5 @@ def import_gymnasium_id(name: str) -> str:
 
 def make_task(task: str | Task, /, **options: Any) -> Task:
     if isinstance(task, Task):
-        return task.but(**options) if options else task
+        return task.replace(**options) if options else task
     return task_class(task)(**options)

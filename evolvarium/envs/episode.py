@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from evolvarium.core.arrays import Fields, Record, Records
 from evolvarium.core.task import Task
-from evolvarium.core.world import Snapshot
+from evolvarium.core.transitions import Snapshot
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Fields, Record, Records, allocate, allocate_block, layout
+from evolvarium.kernels.lanes import allocate, allocate_block, layout
 from evolvarium.kernels.noise import Bits
 from evolvarium.kernels.simd import each_lane
 

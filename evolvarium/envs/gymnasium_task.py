@@ -8,12 +8,13 @@ import gymnasium as gym
 import numpy as np
 from pydantic import Field, JsonValue, create_model
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Actuator, Body, Sensor
 from evolvarium.core.errors import InputError
 from evolvarium.core.options import Whole
+from evolvarium.core.python_world import PythonWorld
 from evolvarium.core.task import MOST_EPISODE_STEPS, Scene, Task
-from evolvarium.core.world import PythonWorld, Snapshot
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.transitions import Snapshot
 
 MOST_PORTS = 4096
 STEPS_WITHOUT_A_LIMIT = 1000

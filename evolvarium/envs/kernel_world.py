@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.core.errors import InputError
-from evolvarium.core.task import Task, TaskKernel
-from evolvarium.core.world import (
+from evolvarium.core.task import Task, TaskKernel, World
+from evolvarium.core.transitions import (
     NOT_FINITE,
     Info,
     NotRunningError,
     Snapshot,
     Transition,
-    World,
     as_actions,
 )
 from evolvarium.envs.episode import (
@@ -26,7 +26,6 @@ from evolvarium.envs.episode import (
     write_lane,
 )
 from evolvarium.kernels.jit import Compiled, kernel
-from evolvarium.kernels.lanes import Array, Record, Records
 
 Outcome = tuple[float, float, int, int]  # reward, return, violations, steps
 REFUSED: Outcome = (0.0, 0.0, 0, -1)

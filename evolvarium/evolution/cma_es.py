@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.encoding import Encoding
 from evolvarium.core.process_wide import LIBRARY_GLOBALS
-from evolvarium.core.search import State, VectorSearch
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.search import State
+from evolvarium.evolution.vectors import VectorSearch
 
 LARGEST_FIRST_STEP = 0.5  # every gene's range is scaled to [-1, 1]
 LONGEST_ATTEMPT = 2000  # generations

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evolvarium.core.search import VectorSearch
+from evolvarium.core.arrays import Array
 from evolvarium.evolution.selection import truncation
-from evolvarium.kernels.lanes import Array
+from evolvarium.evolution.vectors import VectorSearch
 
 STEP_RANGE = (0.4, 0.9)
 CROSSOVER_RATE = 0.9

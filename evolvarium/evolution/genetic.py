@@ -5,11 +5,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.encoding import Encoding, Genomes
 from evolvarium.core.options import Options, Share, Whole
 from evolvarium.core.search import Search
 from evolvarium.evolution import selection
-from evolvarium.kernels.lanes import Array
 
 Selection = Literal["proportional", "tournament", "truncation"]
 

@@ -10,9 +10,9 @@ import neat
 import numpy as np
 from neat.species import Species
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.process_wide import LIBRARY_GLOBALS, collector_paused
 from evolvarium.core.search import Search, State
-from evolvarium.kernels.lanes import Array
 
 SPECIES_FACTS = ("created", "last_improved", "fitness_history")
 DRAWS = {

@@ -1,8 +1,8 @@
 """Search without learning."""
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.encoding import Genomes
 from evolvarium.core.search import Search
-from evolvarium.kernels.lanes import Array
 
 
 class RandomSearch(Search):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.arrays import Array
 
 
 def proportional(fitness: Array, count: int, rng: np.random.Generator) -> Array:

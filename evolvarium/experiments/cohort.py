@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolvarium.core.policy import PolicyBatch
 from evolvarium.experiments.plan import PlannedRun
-from evolvarium.experiments.segment import Leg, Paused, register_once
+from evolvarium.experiments.segment import Paused, Segment, register_once
+from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.simulation.gpu.frame import blank_frame, gpu_share
 from evolvarium.simulation.gpu.simulator import DeviceError, GpuSimulator
 from evolvarium.training.evolutionary import EncodedMethod
@@ -17,7 +17,7 @@ from evolvarium.training.run import Training
 from evolvarium.training.settings import Settings
 
 MOST_RUNS, MOST_EPISODES = 64, 40_000  # in a cohort, and in one of its generations
-LEG_SECONDS = 10.0
+SEGMENT_SECONDS = 10.0
 
 
 class Cohort(NamedTuple):
@@ -63,17 +63,20 @@ def _kind(run: PlannedRun) -> _Kind | None:
     return _Kind(task.model_dump_json(), architecture, size, method.population * len(task.trials))
 
 
-def run_legs(legs: list[Leg]) -> list[Paused | None]:
+def run_segments(segments: list[Segment]) -> list[Paused | None]:
     """Advance each run on a thread of its own. None stands for one that raised an error."""
-    register_once(legs[0].registered)
-    with GpuSimulator(members=len(legs)) as simulator, ThreadPoolExecutor(len(legs)) as threads:
-        return list(threads.map(_advance, legs, itertools.repeat(simulator)))
+    register_once(segments[0].registered)
+    with (
+        GpuSimulator(members=len(segments)) as simulator,
+        ThreadPoolExecutor(len(segments)) as threads,
+    ):
+        return list(threads.map(_advance, segments, itertools.repeat(simulator)))
 
 
-def _advance(leg: Leg, simulator: GpuSimulator) -> Paused | None:
+def _advance(segment: Segment, simulator: GpuSimulator) -> Paused | None:
     try:
-        training = Training(Settings.from_json(leg.settings), simulator, leg.checkpoint)
-        training.advance_for(LEG_SECONDS)
+        training = Training(Settings.from_json(segment.settings), simulator, segment.checkpoint)
+        training.advance_for(SEGMENT_SECONDS)
         content = training.checkpoint()
         return Paused(content, training.progress) if content else None
     except DeviceError:

@@ -11,11 +11,11 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any
 
 from evolvarium.core.errors import InputError
-from evolvarium.experiments.cohort import cohorts, run_legs
+from evolvarium.experiments.cohort import cohorts, run_segments
 from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.plan import Plan, PlannedRun
 from evolvarium.experiments.scheduler import Progress
-from evolvarium.experiments.segment import Leg, Paused, registered_for
+from evolvarium.experiments.segment import Paused, Segment, registered_for
 from evolvarium.experiments.workers import new_process
 from evolvarium.simulation.gpu.launch import processes_that_fit
 from evolvarium.simulation.gpu.simulator import DeviceError
@@ -36,12 +36,12 @@ def evolve_on_gpu(
     under_way: dict[Future[list[Paused | None]], tuple[Any, list[PlannedRun]]] = {}
 
     def go_on(process: Any, runs: list[PlannedRun]) -> None:
-        legs = _legs(runs, folder, registered)
-        while not legs and waiting:
-            legs = _legs(waiting.pop().runs, folder, registered)
-        if legs:
-            future = process.submit(run_legs, [leg for _, leg in legs])
-            under_way[future] = process, [run for run, _ in legs]
+        segments = _segments(runs, folder, registered)
+        while not segments and waiting:
+            segments = _segments(waiting.pop().runs, folder, registered)
+        if segments:
+            future = process.submit(run_segments, [segment for _, segment in segments])
+            under_way[future] = process, [run for run, _ in segments]
 
     with contextlib.ExitStack() as processes:
         for _ in range(min(room, len(waiting))):
@@ -65,12 +65,12 @@ def evolve_on_gpu(
                 on_progress(Progress(plan.size, finished, 0, sum(progress.values())))
 
 
-def _legs(
+def _segments(
     runs: list[PlannedRun], folder: ExperimentFolder, registered: bytes
-) -> list[tuple[PlannedRun, Leg]]:
-    legs = []
+) -> list[tuple[PlannedRun, Segment]]:
+    segments = []
     for run in runs:
         folder.of(run).claim(run.settings)
         with contextlib.suppress(InputError):  # a damaged checkpoint, which the scheduler reports
-            legs.append((run, Leg(run.settings, folder.of(run).checkpoint(), registered)))
-    return legs
+            segments.append((run, Segment(run.settings, folder.of(run).checkpoint(), registered)))
+    return segments

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from evolvarium.core.errors import InputError
 from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.plan import Plan, PlannedRun
-from evolvarium.experiments.segment import Failed, Leg, Outcome, Paused, registered_for
+from evolvarium.experiments.segment import Failed, Outcome, Paused, Segment, registered_for
 from evolvarium.experiments.workers import Workers
 from evolvarium.training.files import write_atomically
 from evolvarium.training.run_folder import ERROR_FILE
 
-TRIES = 2  # of a leg whose worker dies
+TRIES = 2  # of a segment whose worker dies
 
 
 class Progress(NamedTuple):
@@ -71,8 +71,8 @@ class Scheduler:
             job = self._paused.popleft() if self._paused else next(self._unstarted, None)
             if job is None:
                 return
-            leg = Leg(job.run.settings, job.checkpoint, self._registered)
-            self._under_way[self._workers.start(leg)] = job
+            segment = Segment(job.run.settings, job.checkpoint, self._registered)
+            self._under_way[self._workers.start(segment)] = job
 
     def _collect(self, future: Future[Outcome]) -> tuple[PlannedRun, Outcome | None]:
         job, outcome = self._under_way.pop(future), self._workers.collect(future)

@@ -1,7 +1,7 @@
-"""A worker's job: one leg of a run, from a checkpoint to the next or to the result.
+"""A worker's job: one segment of a run, from a checkpoint to the next or to the result.
 
-Legs carry all that they need and touch no file, so they run the same on any machine, a lost worker
-costs only seconds, and the coordinator is the only writer.
+Segments carry all that they need and touch no file, so they run the same on any machine, a lost
+worker costs only seconds, and the coordinator is the only writer.
 """
 
 import time
@@ -20,11 +20,11 @@ from evolvarium.training.run import Training
 from evolvarium.training.run_folder import RunFiles
 from evolvarium.training.settings import Settings
 
-LEG_SECONDS = 3.0
-RESTORING_SHARE = 0.02  # of a leg's time, at most
+SEGMENT_SECONDS = 3.0
+RESTORING_SHARE = 0.02  # of a segment's time, at most
 
 
-class Leg(NamedTuple):
+class Segment(NamedTuple):
     settings: dict[str, Any]
     checkpoint: bytes | None
     registered: bytes  # the coordinator's `Registered`, pickled in memory
@@ -44,13 +44,13 @@ class Failed(NamedTuple):
 Outcome = RunFiles | Paused | Failed
 
 
-def run_leg(leg: Leg) -> Outcome:
+def run_segment(segment: Segment) -> Outcome:
     try:
-        if leg.version != __version__:
-            raise InputError(f"This worker has Evolvarium {__version__}, not {leg.version}.")
-        register_once(leg.registered)
+        if segment.version != __version__:
+            raise InputError(f"This worker has Evolvarium {__version__}, not {segment.version}.")
+        register_once(segment.registered)
         with Simulator() as simulator:
-            return _advance(Settings.from_json(leg.settings), simulator, leg.checkpoint)
+            return _advance(Settings.from_json(segment.settings), simulator, segment.checkpoint)
     except (Exception, SystemExit) as error:  # a user's part can raise anything
         reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         return Failed(reason, traceback.format_exc())
@@ -61,7 +61,7 @@ def _advance(settings: Settings, simulator: Simulator, checkpoint: bytes | None)
     training = Training(settings, simulator, checkpoint)
     restoring = time.thread_time() - started if checkpoint else 0
     while training.progress < 1:
-        training.advance_for(max(LEG_SECONDS, restoring / RESTORING_SHARE))
+        training.advance_for(max(SEGMENT_SECONDS, restoring / RESTORING_SHARE))
         if training.progress < 1 and (content := training.checkpoint()):
             return Paused(content, training.progress)
     return RunFiles.of(training.finish())

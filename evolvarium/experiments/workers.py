@@ -1,4 +1,4 @@
-"""Where legs run: processes on this machine, or a Dask cluster."""
+"""Where segments run: processes on this machine, or a Dask cluster."""
 
 import os
 import signal
@@ -13,7 +13,7 @@ import psutil
 
 from evolvarium.core.errors import InputError
 from evolvarium.core.extras import require_extra
-from evolvarium.experiments.segment import Failed, Leg, Outcome, run_leg
+from evolvarium.experiments.segment import Failed, Outcome, Segment, run_segment
 
 CONNECT_SECONDS = 20
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -22,14 +22,14 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 class Workers(ABC):
     @abstractmethod
     def capacity(self) -> int:
-        """How many legs may be under way."""
+        """How many segments may be under way."""
 
     @abstractmethod
-    def start(self, leg: Leg) -> Future[Outcome]: ...
+    def start(self, segment: Segment) -> Future[Outcome]: ...
 
     @abstractmethod
     def collect(self, future: Future[Outcome]) -> Outcome | None:
-        """None if the leg's worker died, and the leg may be tried again."""
+        """None if the segment's worker died, and the segment may be tried again."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -46,11 +46,11 @@ class LocalWorkers(Workers):
     def capacity(self) -> int:
         return self._count
 
-    def start(self, leg: Leg) -> Future[Outcome]:
+    def start(self, segment: Segment) -> Future[Outcome]:
         process = self._idle.pop() if self._idle else new_process()
         future: Future[Outcome] = Future()
         try:
-            future = process.submit(run_leg, leg)
+            future = process.submit(run_segment, segment)
         except BrokenExecutor as error:  # it died while idle
             future.set_exception(error)
         self._busy[future] = process
@@ -109,11 +109,11 @@ class ClusterWorkers(Workers):
             self._threads, self._counted_at = sum(threads.values()), time.monotonic()
         return max(2 * self._threads, 1)
 
-    def start(self, leg: Leg) -> Future[Outcome]:
-        return self._executor.submit(_run_wrapped, _Parcel(leg))
+    def start(self, segment: Segment) -> Future[Outcome]:
+        return self._executor.submit(_run_wrapped, _Parcel(segment))
 
     def collect(self, future: Future[Any]) -> Outcome | None:
-        """Dask itself tries a dead worker's legs again."""
+        """Dask itself tries a dead worker's segments again."""
         self._check_connected()
         if future.cancelled():
             return None
@@ -138,5 +138,5 @@ class _Parcel:
         self.content = content
 
 
-def _run_wrapped(leg: _Parcel) -> _Parcel:
-    return _Parcel(run_leg(leg.content))
+def _run_wrapped(segment: _Parcel) -> _Parcel:
+    return _Parcel(run_segment(segment.content))

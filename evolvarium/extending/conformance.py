@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from evolvarium.controllers.hormones.rule_encoding import RuleEncoding, RuleOptions
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Encoding
 from evolvarium.core.errors import InputError, brief
@@ -17,7 +18,6 @@ from evolvarium.core.search import Search
 from evolvarium.core.seeds import Purpose
 from evolvarium.core.task import Task
 from evolvarium.envs.adapters.gymnasium_env import spaces
-from evolvarium.kernels.lanes import Array
 from evolvarium.simulation.rollout import Simulator, run_from_python
 from evolvarium.training.budget import Budget
 from evolvarium.training.champion import TrainedPolicy
@@ -191,7 +191,7 @@ def _check_search(kind: type[Search], task: Task) -> None:
 
 def _check_method(method: Method, task: Task) -> None:
     small = {"population": POPULATION} if "population" in type(method).model_fields else {}
-    settings = Settings(method.but(**small), task, 0, Budget(generations=4, steps=20_000))
+    settings = Settings(method.replace(**small), task, 0, Budget(generations=4, steps=20_000))
 
     def advanced(checkpoint: bytes | None, until: float) -> Training:
         training = Training(settings, simulator, checkpoint)
@@ -254,7 +254,7 @@ def _check_task(task: Task) -> None:
         task.is_random or first == other, "is_random is False, but episodes depend on their seed."
     )
     if task.kernel is not None:
-        _check_kernel(task.but(episode_steps=min(task.episode_steps, 10 * STEPS)))
+        _check_kernel(task.replace(episode_steps=min(task.episode_steps, 10 * STEPS)))
 
 
 def _check_kernel(task: Task) -> None:

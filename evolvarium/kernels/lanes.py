@@ -6,15 +6,11 @@ over lanes into vector instructions. One lane makes the same kernels scalar.
 
 import math
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Record: TypeAlias = Any  # one element of a structured array; kernels read its fields as attributes
-Records: TypeAlias = Any  # a structured array
-Array: TypeAlias = NDArray[Any]
-Fields: TypeAlias = dict[str, Any]  # name: dtype, or (dtype, shape)
+from evolvarium.core.arrays import Fields, Records
 
 CACHE_LINE = 64
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from numba.extending import overload
 
+from evolvarium.core.arrays import Record
 from evolvarium.kernels import vector_code
-from evolvarium.kernels.lanes import Record
 
 
 def each_lane(rule: Callable[..., None], record: Record, *more: Any) -> None:

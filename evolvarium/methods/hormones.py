@@ -15,10 +15,11 @@ from evolvarium.controllers.hormones.curve_encodings import (
 from evolvarium.controllers.hormones.rule_encoding import RuleEncoding, RuleOptions
 from evolvarium.controllers.hormones.system import HormoneSystem
 from evolvarium.core.options import Share, Whole
-from evolvarium.core.policy import Policy, PolicyBatch
+from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose
 from evolvarium.core.task import Task
-from evolvarium.simulation.evaluator import Judge
+from evolvarium.kernels.policy import PolicyBatch
+from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.training.evolutionary import Assessment, EncodedMethod
 
 
@@ -41,19 +42,21 @@ class AhhsNoise(Ahhs):
     noisy_evaluations: Whole = Field(3, ge=1, le=100)
 
     def assess(
-        self, policies: Sequence[Policy], judge: Judge, generation: int, episode_set: int
+        self, policies: Sequence[Policy], evaluator: Evaluator, generation: int, episode_set: int
     ) -> Assessment:
         first_set = episode_set * self.noisy_evaluations
         if not any(first <= generation <= last for first, last in self.noisy_phases):
-            return super().assess(policies, judge, generation, first_set)
+            return super().assess(policies, evaluator, generation, first_set)
         assert isinstance(policies, PolicyBatch)
         assert isinstance(policies.architecture, HormoneSystem)
         noisy = PolicyBatch(
             dataclasses.replace(policies.architecture, noise=self.noise), policies.parameters
         )
         scores = [
-            judge.score(
-                noisy, judge.task.episodes_for(Purpose.TRAINING, first_set + repeat), repeats=False
+            evaluator.score(
+                noisy,
+                evaluator.task.episodes_for(Purpose.TRAINING, first_set + repeat),
+                repeats=False,
             )
             for repeat in range(self.noisy_evaluations)
         ]

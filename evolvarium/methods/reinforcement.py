@@ -1,8 +1,6 @@
 """Reinforcement learning with Stable-Baselines3: one policy, shared by all agents."""
 
-from abc import abstractmethod
-from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
@@ -10,30 +8,13 @@ from evolvarium.controllers.networks.weight_encodings import Layers, TrainedWeig
 from evolvarium.core.extras import require_extra
 from evolvarium.core.options import Share, Whole
 from evolvarium.core.task import Task
-from evolvarium.simulation.evaluator import Judge
+from evolvarium.methods.sb3.options import LearningOptions, Schedule
+from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.training.budget import Budget
 from evolvarium.training.method import GivenMethod, Method, Trainer
 
-Schedule = Callable[[float], float]
 
-
-class ReinforcementMethod(Method):
-    slots: Whole = Field(128, ge=1, le=1 << 16)  # agents that gather experience at once
-    # World steps between two looks at the policy.
-    round_steps: Whole = Field(32_768, ge=1, le=10**8)
-    layers: Layers = (64, 64)
-    learning_rate: float = Field(2e-3, gt=0, le=1)
-    learning_rate_decay: Share = 1.0  # the share of it that is gone at the end
-    gamma: Share = 0.99
-    batch_size: Whole = Field(1024, ge=2, le=1 << 20)
-    normalise: bool = True
-    reward: Literal["team", "own"] = "team"
-
-    @abstractmethod
-    def new_model(
-        self, env: Any, learning_rate: Schedule, seed: int, longest_rollout: int
-    ) -> Any: ...
-
+class ReinforcementMethod(Method, LearningOptions):
     def decoder(self, task: Task) -> TrainedWeights:
         return TrainedWeights(task.body)
 
@@ -41,10 +22,10 @@ class ReinforcementMethod(Method):
         require_extra("rl")
         super().check(task)
 
-    def trainer(self, judge: Judge, seed: int, budget: Budget) -> Trainer:
+    def trainer(self, evaluator: Evaluator, seed: int, budget: Budget) -> Trainer:
         from evolvarium.methods.sb3.trainer import Reinforcement
 
-        return Reinforcement(self, judge, seed, budget)
+        return Reinforcement(self, evaluator, seed, budget)
 
 
 class Ppo(ReinforcementMethod):

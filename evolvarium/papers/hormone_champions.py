@@ -9,6 +9,7 @@ import numpy as np
 from evolvarium.analysis import generalisation, traces
 from evolvarium.analysis.explanation import Explanation, Finding
 from evolvarium.analysis.plots.behaviour import angle_map_plot, sensor_scatter
+from evolvarium.analysis.start_angles import start_angle_map
 from evolvarium.analysis.statistics import rounded
 from evolvarium.analysis.subject import NotApplicableError, Subject
 from evolvarium.papers.hormone_comparisons import MARGIN, boxes, pairs
@@ -61,13 +62,13 @@ def oscillations(noisy: Runs) -> Findings:
 
 def start_angles(noisy: Runs) -> Findings:
     for carts in (2, 3):
-        found = generalisation.start_angle_map(noisy.where(n_agents=carts).best())
+        found = start_angle_map(noisy.where(n_agents=carts).best())
         median = rounded(float(np.median(found.fitness)))
         yield Picture(
             angle_map_plot(found), f"The best with {carts} carts. Its median is {median}."
         )
     champions = noisy.where(n_agents=2).champions
-    maps = np.array([generalisation.start_angle_map(each).fitness for each in champions])
+    maps = np.array([start_angle_map(each).fitness for each in champions])
     for name, percent, papers in (
         ("median", 50, 0.61),
         ("lower quartile", 25, 0.23),

@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from evolvarium.analysis.plots.comparison import grouped_boxes
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.arrays import Array
 from evolvarium.papers.study import Claim, Findings, Picture, Runs
 from evolvarium.papers.verdicts import Pairs, about, alike, exceeds
 from evolvarium.training.champion import TrainedPolicy
@@ -112,7 +112,7 @@ def speed(ahhs: Runs, neat: Runs) -> Findings:
 
 def _without_tables(champion: TrainedPolicy) -> TrainedPolicy:
     settings = champion.settings
-    summing = dataclasses.replace(settings, method=settings.method.but(phenotype="rules"))
+    summing = dataclasses.replace(settings, method=settings.method.replace(phenotype="rules"))
     return TrainedPolicy(summing, champion.genome)
 
 

@@ -17,7 +17,7 @@ from evolvarium.analysis.plots.comparison import (
 from evolvarium.analysis.plots.style import colour
 from evolvarium.analysis.subject import Subject
 from evolvarium.analysis.wiring import network
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.arrays import Array
 from evolvarium.papers.study import Claim, Findings, Picture, Runs
 from evolvarium.papers.verdicts import about, exceeds, share_about
 from evolvarium.training.history import History

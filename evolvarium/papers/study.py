@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from evolvarium.core.arrays import Array
 from evolvarium.experiments.results import Results, Row
-from evolvarium.kernels.lanes import Array
 from evolvarium.papers.verdicts import Evidence
 from evolvarium.training.champion import TrainedPolicy, load
 from evolvarium.training.history import History

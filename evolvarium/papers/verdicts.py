@@ -14,7 +14,7 @@ from evolvarium.analysis.statistics import (
     rounded,
     share_interval,
 )
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.arrays import Array
 
 Interval = tuple[float, float] | None
 Pairs = Mapping[str, tuple[Array, Array]]  # by what they differ in, such as "2 carts"
@@ -47,13 +47,13 @@ def exceeds(pairs: Pairs) -> Evidence:
 def alike(pairs: Pairs, margin: float, or_greater: bool = False) -> Evidence:
     """That the medians differ by less than `margin`. Not finding a difference is not enough."""
 
-    def judge(test: Comparison, first: Array, second: Array) -> Verdict:
+    def evaluator(test: Comparison, first: Array, second: Array) -> Verdict:
         gap = _interval(lambda a, b: np.median(a) - np.median(b), first, second)
         differs = _is_significant(test) and not (or_greater and test.superiority > 0.5)
         is_within = _lies_in(gap, -margin, np.inf if or_greater else margin)
         return _decided(holds=is_within and not differs, fails=differs)
 
-    return _over_pairs(pairs, judge)
+    return _over_pairs(pairs, evaluator)
 
 
 def about(
@@ -96,12 +96,12 @@ def _near(target: float, ours: float, interval: Interval, or_greater: bool) -> V
     return _decided(holds=is_close, fails=_misses(interval, *close))
 
 
-def _over_pairs(pairs: Pairs, judge: Callable[[Comparison, Array, Array], Verdict]) -> Evidence:
+def _over_pairs(pairs: Pairs, evaluator: Callable[[Comparison, Array, Array], Verdict]) -> Evidence:
     texts, verdicts = [], set()
     for (name, pair), test in zip(pairs.items(), compare_pairs(list(pairs.values())), strict=True):
         medians = " against ".join(rounded(float(np.median(values))) for values in pair)
         texts.append(f"{name}{': ' if name else ''}{medians} (p = {test.adjusted_p:.2g})")
-        verdicts.add(judge(test, *pair))
+        verdicts.add(evaluator(test, *pair))
     verdict = _decided(holds=verdicts == {Verdict.HOLDS}, fails=Verdict.FAILS in verdicts)
     return Evidence("; ".join(texts), verdict)
 

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evolvarium.core.policy import Policy, PolicyBatch
+from evolvarium.core.arrays import Array
+from evolvarium.core.policy import Policy
 from evolvarium.core.search import State
 from evolvarium.core.task import Episodes, Task
 from evolvarium.kernels.jit import Compiled
-from evolvarium.kernels.lanes import Array
 from evolvarium.kernels.noise import GOLDEN_RATIO, scramble
+from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.simulation.rollout import STEPS, Simulator
 from evolvarium.simulation.scores import Scores
 
 
-class Judge:
+class Evaluator:
     """A reused result is charged like a simulated one, so reuse never changes an outcome."""
 
     def __init__(self, task: Task, simulator: Simulator) -> None:

@@ -8,20 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.errors import InputError, brief
-from evolvarium.core.policy import (
-    Architecture,
-    KernelPolicy,
-    Policy,
-    PolicyBatch,
-    PolicyKernel,
-    stacked,
-)
-from evolvarium.core.task import Episodes, Task, TaskKernel
-from evolvarium.core.world import World
+from evolvarium.core.policy import Policy
+from evolvarium.core.task import Episodes, Task, TaskKernel, World
 from evolvarium.envs.episode import has_ended, open_episode, tally
 from evolvarium.kernels.jit import Compiled, kernel
-from evolvarium.kernels.lanes import Array, Records
+from evolvarium.kernels.policy import Architecture, KernelPolicy, PolicyBatch, PolicyKernel, stacked
 from evolvarium.kernels.simd import align_stack, any_lane
 
 FITNESS, STEPS, FIRST_COUNTER = range(3)  # the last axis of outcomes [policy, episode, :]

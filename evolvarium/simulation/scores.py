@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.task import Task
-from evolvarium.kernels.lanes import Array
 from evolvarium.simulation.rollout import FIRST_COUNTER, FITNESS, STEPS
 
 

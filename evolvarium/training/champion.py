@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from evolvarium import __version__
+from evolvarium.core.arrays import Array
 from evolvarium.core.encoding import Json
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.policy import Gauge, Policy
 from evolvarium.core.registry import canonical
-from evolvarium.kernels.lanes import Array
 from evolvarium.training.files import document, read_document, reading, write_atomically
 from evolvarium.training.settings import Settings
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from evolvarium.core.errors import InputError, brief
-from evolvarium.core.policy import Policy, PolicyBatch
+from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
+from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.simulation.gpu import open_simulator
 from evolvarium.simulation.scores import Scores
 from evolvarium.training.champion import Location, TrainedPolicy, load

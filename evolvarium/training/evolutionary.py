@@ -16,7 +16,7 @@ from evolvarium.core.search import Search, State
 from evolvarium.core.seeds import Purpose, derived
 from evolvarium.core.task import Task
 from evolvarium.evolution.genetic import GeneticAlgorithm, GeneticOptions
-from evolvarium.simulation.evaluator import Judge
+from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.simulation.scores import Scores
 from evolvarium.training.budget import Budget
 from evolvarium.training.method import Generation, Method, Trainer
@@ -37,29 +37,32 @@ class EvolutionaryMethod(Method):
     def new_search(self, task: Task, rng: np.random.Generator) -> Search: ...
 
     def assess(
-        self, policies: Sequence[Policy], judge: Judge, generation: int, episode_set: int
+        self, policies: Sequence[Policy], evaluator: Evaluator, generation: int, episode_set: int
     ) -> Assessment:
         """One fresh set of trials, shared by all."""
-        is_exact = not judge.task.is_random
-        episodes = judge.task.episodes_for(Purpose.TRAINING, episode_set)
-        return Assessment(judge.score(policies, episodes, repeats=is_exact), is_exact)
+        is_exact = not evaluator.task.is_random
+        episodes = evaluator.task.episodes_for(Purpose.TRAINING, episode_set)
+        return Assessment(evaluator.score(policies, episodes, repeats=is_exact), is_exact)
 
-    def trainer(self, judge: Judge, seed: int, budget: Budget) -> Trainer:
-        return Evolution(self, judge, seed)
+    def trainer(self, evaluator: Evaluator, seed: int, budget: Budget) -> Trainer:
+        return Evolution(self, evaluator, seed)
 
 
 class Evolution(Trainer):
-    def __init__(self, method: EvolutionaryMethod, judge: Judge, seed: int) -> None:
-        self._method, self._judge = method, judge
+    def __init__(self, method: EvolutionaryMethod, evaluator: Evaluator, seed: int) -> None:
+        self._method, self._evaluator = method, evaluator
         rng = np.random.default_rng(derived(seed, SEARCH_STREAM))
-        self._search = method.new_search(judge.task, rng)
+        self._search = method.new_search(evaluator.task, rng)
         self._first_episode_set = derived(seed, EPISODE_STREAM)
 
     def advance(self, generation: int) -> Generation:
         decoder = self._search.encoding
         genomes = self._search.ask()
         scores, is_exact = self._method.assess(
-            decoder.decode(genomes), self._judge, generation, self._first_episode_set + generation
+            decoder.decode(genomes),
+            self._evaluator,
+            generation,
+            self._first_episode_set + generation,
         )
         index = int(scores.fitness.argmax())
         best = genomes[index : index + 1].copy()

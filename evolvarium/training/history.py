@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.search import State
-from evolvarium.kernels.lanes import Array
 
 COUNTS = ("generation", "evaluations", "steps")
 

@@ -8,14 +8,14 @@ from evolvarium.core.errors import InputError
 from evolvarium.core.options import Named
 from evolvarium.core.search import State
 from evolvarium.core.task import Task
-from evolvarium.simulation.evaluator import Judge
+from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.training.budget import Budget
 
 
 class Generation(NamedTuple):
     best: Any  # a population of one: the generation's best genome
     record: dict[str, float]  # for the history: "best_fitness", "mean_fitness" and any more
-    is_exact: bool  # whether "best_fitness" is free of luck, and so needs no validation
+    is_exact: bool  # whether "best_fitness" is free of chance, and so needs no validation
 
 
 class Trainer(ABC):
@@ -23,7 +23,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def advance(self, generation: int) -> Generation:
-        """Make one generation, charging all of it to the judge."""
+        """Make one generation, charging all of it to the evaluator."""
 
     def state(self) -> State | None:
         """None if the run can only start over."""
@@ -44,7 +44,7 @@ class Method(Named):
         """Raises InputError if the method does not suit the task."""
 
     @abstractmethod
-    def trainer(self, judge: Judge, seed: int, budget: Budget) -> Trainer: ...
+    def trainer(self, evaluator: Evaluator, seed: int, budget: Budget) -> Trainer: ...
 
     @classmethod
     def can_train(cls) -> bool:
@@ -65,5 +65,5 @@ class GivenMethod(Method):
     def check(self, task: Task) -> NoReturn:
         raise InputError(f"'{self.name}' only names stored policies. It cannot train one.")
 
-    def trainer(self, judge: Judge, seed: int, budget: Budget) -> NoReturn:
-        self.check(judge.task)
+    def trainer(self, evaluator: Evaluator, seed: int, budget: Budget) -> NoReturn:
+        self.check(evaluator.task)

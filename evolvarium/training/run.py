@@ -7,7 +7,7 @@ from typing import Any
 
 from evolvarium.core.search import State
 from evolvarium.core.seeds import Purpose
-from evolvarium.simulation.evaluator import Judge
+from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.simulation.scores import Scores
 from evolvarium.training.champion import TrainedPolicy
@@ -47,20 +47,25 @@ class Training:
         self._simulator = simulator
         task = settings.task
         self._decoder = settings.method.decoder(task)
-        self._judge, self._validator = Judge(task, simulator), Judge(task, simulator.on_cpu)
+        self._evaluator, self._validator = (
+            Evaluator(task, simulator),
+            Evaluator(task, simulator.on_cpu),
+        )
         sets = task.validation_sets if task.is_random else 1
         self._validation = task.episodes_for(Purpose.VALIDATION, sets=sets)
-        self._trainer = settings.method.trainer(self._judge, settings.seed, settings.budget)
+        self._trainer = settings.method.trainer(self._evaluator, settings.seed, settings.budget)
         if checkpoint is not None:
             self._restore(unpacked(checkpoint))
 
     @property
     def progress(self) -> float:
         """The share of the budget that is used; the run is over at 1."""
-        judge = self._judge
+        evaluator = self._evaluator
         if self._trainer.is_done:
             return 1.0
-        return self.settings.budget.share_used(len(self.history), judge.evaluations, judge.steps)
+        return self.settings.budget.share_used(
+            len(self.history), evaluator.evaluations, evaluator.steps
+        )
 
     def advance(self) -> None:
         number = len(self.history)
@@ -71,7 +76,7 @@ class Training:
             score = self._validator.score(policies, self._validation, repeats=True).fitness[0]
         if score > self.best_score:
             self.best_score, self._best_genome = float(score), self._decoder.dump(best[0])
-        used = {"evaluations": self._judge.evaluations, "steps": self._judge.steps}
+        used = {"evaluations": self._evaluator.evaluations, "steps": self._evaluator.steps}
         self.history.append(
             {"generation": number} | used | {"best_so_far": self.best_score} | record
         )
@@ -112,9 +117,9 @@ class Training:
             float(held_out.fitness[0]),
             held_out.metrics_of(0),
             final.engine,
-            self._judge.evaluations,
-            self._judge.steps,
-            self._judge.simulated_steps,
+            self._evaluator.evaluations,
+            self._evaluator.steps,
+            self._evaluator.simulated_steps,
             now - self._started,
             now - scoring_started,
         )
@@ -127,7 +132,7 @@ class Training:
         return packed(
             {
                 "trainer": trainer,
-                "judge": self._judge.state(),
+                "judge": self._evaluator.state(),  # the key is part of format 1
                 "history": self.history.state(),
                 "best": [self.best_score, self._best_genome],
                 "seconds": time.perf_counter() - self._started,
@@ -136,7 +141,7 @@ class Training:
 
     def _restore(self, state: State) -> None:
         self._trainer.restore(state["trainer"])
-        self._judge.restore(state["judge"])
+        self._evaluator.restore(state["judge"])
         self.history = History(**state["history"])
         self.best_score, self._best_genome = state["best"]
         self._started -= state["seconds"]

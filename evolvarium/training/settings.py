@@ -55,7 +55,7 @@ class Settings:
             given[owner][name] = value
         task = fastest_task(task, **given["task"])
         if isinstance(method, Method):
-            method = method.but(**given["method"])
+            method = method.replace(**given["method"])
         else:
             method = method_class(**given["method"])
         method.check(task)

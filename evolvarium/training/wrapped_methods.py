@@ -10,7 +10,7 @@ from evolvarium.core.errors import InputError
 from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose
 from evolvarium.core.task import Task
-from evolvarium.simulation.evaluator import Judge
+from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.training.budget import Budget
 from evolvarium.training.evolutionary import EncodedMethod
 from evolvarium.training.method import Generation, Method, Trainer
@@ -51,8 +51,8 @@ def _playing(policy: type[Any]) -> type[Method]:
         def decoder(self, task: Task) -> Decoder:
             return _NoGenome(task.body, policy)
 
-        def trainer(self, judge: Judge, seed: int, budget: Budget) -> Trainer:
-            return _Replay(judge, new_policy(policy, judge.task.body))
+        def trainer(self, evaluator: Evaluator, seed: int, budget: Budget) -> Trainer:
+            return _Replay(evaluator, new_policy(policy, evaluator.task.body))
 
     return Playing
 
@@ -75,12 +75,12 @@ class _NoGenome(Decoder):
 class _Replay(Trainer):
     """There is nothing to learn, so the policy is scored once and the run is over."""
 
-    def __init__(self, judge: Judge, policy: Policy) -> None:
-        self._judge, self._policy = judge, policy
+    def __init__(self, evaluator: Evaluator, policy: Policy) -> None:
+        self._evaluator, self._policy = evaluator, policy
 
     def advance(self, generation: int) -> Generation:
-        scores = self._judge.score(
-            [self._policy], self._judge.task.episodes_for(Purpose.TRAINING), False
+        scores = self._evaluator.score(
+            [self._policy], self._evaluator.task.episodes_for(Purpose.TRAINING), False
         )
         self.is_done = True
         fitness = dict.fromkeys(("best_fitness", "mean_fitness"), float(scores.fitness[0]))

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.arrays import Array
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame

@@ -5,8 +5,8 @@ from collections import deque
 
 import numpy as np
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.policy import Gauge
-from evolvarium.kernels.lanes import Array
 from evolvarium.viewing.canvas import (
     ALARM,
     GREY,

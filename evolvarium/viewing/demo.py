@@ -5,7 +5,7 @@ from typing import Any
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.registry import canonical
 from evolvarium.viewing.playback import Playback
-from evolvarium.viewing.watching import Screening
+from evolvarium.viewing.watching import Player
 from evolvarium.viewing.window import NO_DISPLAY, has_display
 
 SHOWS: dict[str, tuple[str, dict[str, Any]]] = {  # the policy, and the task's options
@@ -32,11 +32,11 @@ def _play(name: str, team: dict[str, int]) -> bool:
     """Returns whether the other task is wanted."""
     policy, options = SHOWS[name]
     playback, rested = Playback(policy, None, 0, options | team), 0.0
-    with Screening(playback, None, "tab: other task") as screening:
-        while screening.is_open:
-            if "tab" in screening.next_frame():
+    with Player(playback, None, "tab: other task") as player:
+        while player.is_open:
+            if "tab" in player.next_frame():
                 return True
-            rested = 0 if playback.world.running else rested + screening.window.seconds_per_frame
+            rested = 0 if playback.world.running else rested + player.window.seconds_per_frame
             if rested > RESTING_SECONDS:
                 playback.next_episode()
     return False

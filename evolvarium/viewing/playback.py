@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.options import Options
 from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
 from evolvarium.envs.adapters.viewer import scene_of
-from evolvarium.kernels.lanes import Array
 from evolvarium.simulation.rollout import reset_policy
 from evolvarium.training.champion import Location, live_state
 from evolvarium.training.evaluation import as_policy, controller_of, task_for
@@ -31,7 +31,7 @@ class Playback:
         policy = as_policy(policy)
         self.task = task_for([policy], task, options)
         if not isinstance(task, Task):
-            self.task = self.task.on_reference_engine().but(**options)
+            self.task = self.task.on_reference_engine().replace(**options)
         self._policy = controller_of(policy)
         self._episode_set = checked_seed(seed)
         self.world = self.task.world()

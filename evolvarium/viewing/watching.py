@@ -13,7 +13,7 @@ FRAME_RATE = 50
 KEYS = "space: pause", "up, down: speed", "right: step", "r: restart", "q: quit"
 
 
-class Screening:
+class Player:
     def __init__(self, playback: Playback, speed: float | None, *more_keys: str) -> None:
         task = playback.task
         self._speed = Pace(speed=task.playback_speed if speed is None else speed).speed
@@ -78,7 +78,7 @@ def watch(
 ) -> float:
     """Play an episode in a window until that is closed, and return its fitness so far."""
     playback = Playback(policy, task, seed, task_options)
-    with Screening(playback, speed) as screening:
-        while screening.is_open:
-            screening.next_frame()
+    with Player(playback, speed) as player:
+        while player.is_open:
+            player.next_frame()
     return float(playback.info["fitness"])

@@ -3,8 +3,8 @@
 import os
 import sys
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError
-from evolvarium.kernels.lanes import Array
 from evolvarium.viewing.canvas import pygame
 
 NO_DISPLAY = "There is no display to open a window on."

@@ -15,9 +15,9 @@ from evolvarium.controllers.hormones.curve_encodings import (
 )
 from evolvarium.controllers.hormones.rule_encoding import RuleEncoding, RuleOptions
 from evolvarium.controllers.hormones.tables import by_hormone
-from evolvarium.core.policy import KernelPolicy
 from evolvarium.envs.pendulums.task import BODY as CART
 from evolvarium.envs.tmaze.task import BODY as ROBOT
+from evolvarium.kernels.policy import KernelPolicy
 
 PLAIN = {"max_dose": 1, "sensor_scale": 1, "actuator_scale": 0.25}
 

@@ -7,8 +7,8 @@ import pytest
 
 import evolvarium
 from evolvarium.controllers.neat.interpreted import InterpretedNetwork
-from evolvarium.core.policy import PolicyBatch
 from evolvarium.envs.catalogue import make_task
+from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.methods.neat import Neat
 
 TASK = make_task("pendulums")

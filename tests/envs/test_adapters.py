@@ -74,14 +74,16 @@ def test_the_vector_env_matches_separate_envs_across_autoresets(env_id, options)
 
 
 @CASES
-@pytest.mark.parametrize("face", ["gym", "vector", "pettingzoo"])
-def test_copies_in_mid_episode_go_on_alike(env_id, options, face):
+@pytest.mark.parametrize("adapter", ["gym", "vector", "pettingzoo"])
+def test_copies_in_mid_episode_go_on_alike(env_id, options, adapter):
     options = options | {"render_mode": "rgb_array"}
-    if face == "pettingzoo":
+    if adapter == "pettingzoo":
         env = evolvarium.parallel_env(env_id, **options)
         action = {agent: np.zeros(env.action_space(agent).shape) for agent in env.possible_agents}
     else:
-        env = gym.make(env_id, **options) if face == "gym" else gym.make_vec(env_id, 2, **options)
+        env = (
+            gym.make(env_id, **options) if adapter == "gym" else gym.make_vec(env_id, 2, **options)
+        )
         action = np.zeros(env.action_space.shape)
     env.reset(seed=1)
     for _ in range(50):

@@ -43,7 +43,7 @@ def test_a_method_is_interchangeable(method, task, tmp_path):
     policy = evolvarium.load(tmp_path)
     assert evolvarium.evaluate(policy, held_out=True).fitness[0] == run.held_out
     evolvarium.check(policy, task)
-    assert_same_through_every_interface(policy, policy.settings.task.but(n_agents=3))
+    assert_same_through_every_interface(policy, policy.settings.task.replace(n_agents=3))
 
     evolvarium.record(policy, tmp_path / "episode.gif", seconds=0.2, n_agents=1)
     with Image.open(tmp_path / "episode.gif") as gif:

@@ -7,10 +7,10 @@ from support import PENDULUMS, TMAZE, play, python
 
 import evolvarium
 from evolvarium.controllers.hormones.rule_encoding import RuleEncoding, RuleOptions
-from evolvarium.core.policy import PolicyBatch
 from evolvarium.core.seeds import Purpose, successor
 from evolvarium.envs.catalogue import make_task
 from evolvarium.envs.pendulums.task import BODY
+from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.simulation.rollout import Simulator, run_from_python
 from evolvarium.training.settings import Settings
 

@@ -11,8 +11,8 @@ import pytest
 from support import python
 
 import evolvarium
-from evolvarium.core.policy import PolicyBatch
 from evolvarium.core.seeds import Purpose
+from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.training.settings import Settings
 
 needs_extra = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs the cuda extra")
@@ -70,9 +70,9 @@ def test_kernels_compile_to_ptx_with_the_cpus_rounding(method, task, monkeypatch
 
 SIMULATED = """
 import evolvarium, numpy as np, sys
-from evolvarium.experiments.cohort import cohorts, run_legs
+from evolvarium.experiments.cohort import cohorts, run_segments
 from evolvarium.experiments.experiment_file import make_plan
-from evolvarium.experiments.segment import Leg, registered_for
+from evolvarium.experiments.segment import Segment, registered_for
 from evolvarium.simulation.gpu import simulator
 from test_gpu import CASES, population
 
@@ -93,7 +93,7 @@ launch, sizes = simulator.launch, []
 simulator.launch = lambda task, requests: sizes.append(len(requests)) or launch(task, requests)
 plan = make_plan(experiment)
 (cohort,) = cohorts(list(plan.runs()))
-run_legs([Leg(run.settings, None, registered_for(plan)) for run in cohort.runs])
+run_segments([Segment(run.settings, None, registered_for(plan)) for run in cohort.runs])
 print(sizes, len(gpu), cpu == gpu)
 """
 

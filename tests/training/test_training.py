@@ -6,7 +6,7 @@ import pytest
 from support import contents
 
 import evolvarium
-from evolvarium.simulation.evaluator import Judge
+from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.training import train as training
 from evolvarium.training.run_folder import locked
@@ -52,7 +52,7 @@ def test_a_run_ends_with_the_generation_that_reaches_its_budget(unit, limit):
 def test_reusing_results_saves_work_and_changes_nothing(method, task, monkeypatch):
     reusing = evolvarium.train(method, task, steps=1e5, population=20, episode_steps=200)
     monkeypatch.setattr(
-        Judge,
+        Evaluator,
         "_run_unknown",
         lambda self, batch, episodes, _: self._counted(Simulator().run(batch, self.task, episodes)),
     )

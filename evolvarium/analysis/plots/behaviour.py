@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from evolvarium.analysis.ablation import Ablations
-from evolvarium.analysis.generalisation import AngleMap
 from evolvarium.analysis.mutation import NOTICEABLE, MutationEffects
 from evolvarium.analysis.plots.style import GREY, INK, blank_figure, colour, plain, tidy
+from evolvarium.analysis.start_angles import AngleMap
 from evolvarium.analysis.traces import WINDOW, Correlations, Series, Trace
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.arrays import Array
 
 MOST_LINES, MOST_CELLS, MOST_BARS = 5, 24, 40
 CLOSE_UP_STEPS = 60

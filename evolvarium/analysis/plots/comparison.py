@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from evolvarium.analysis.plots.style import INK, blank_figure, colour, tidy
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.arrays import Array
 
 WIDTH = 4.8  # inches
 CURVE_POINTS = 120

@@ -11,7 +11,7 @@ from matplotlib.patches import ConnectionPatch
 from evolvarium.analysis.hormone_maps import Bifurcation, Mappings, VectorField
 from evolvarium.analysis.plots.style import GREY, INK, blank_figure, colour, plain, tidy
 from evolvarium.controllers.hormones.tabulation import GRID
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.arrays import Array
 
 MOST_SENSORS, MOST_HORMONES = 24, 4  # in a diagram
 JOINED_STEPS = 12  # of a trajectory; fast oscillations would cover the plane with lines

@@ -3,8 +3,9 @@
 import numpy as np
 
 from evolvarium.controllers.age.alphabet import LETTERS
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record, Records, layout
+from evolvarium.kernels.lanes import layout
 from evolvarium.kernels.simd import each_lane
 
 i16 = np.int16

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
-from evolvarium.kernels.lanes import Array
 
 LETTERS = len(string.ascii_uppercase)
 MOST_MODULES = 6

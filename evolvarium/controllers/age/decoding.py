@@ -25,8 +25,9 @@ from evolvarium.controllers.age.genes import (
     read_genes,
 )
 from evolvarium.controllers.networks import entries as e
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.kernels.jit import Compiled, kernel
-from evolvarium.kernels.lanes import Array, Record, Records, allocate
+from evolvarium.kernels.lanes import allocate
 
 SHORTEST_TERMINAL = -(-WEAKEST_SCORE // int(MATCH))  # a shorter one cannot score enough
 

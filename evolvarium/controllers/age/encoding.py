@@ -11,12 +11,12 @@ from evolvarium.controllers.age import alphabet as g
 from evolvarium.controllers.age import decoding, variation
 from evolvarium.controllers.networks.entries import ENTRY, NEURON, Nodes
 from evolvarium.controllers.networks.graph import GraphNetwork
+from evolvarium.core.arrays import Record, Records
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Encoding, Json
 from evolvarium.core.errors import InputError
 from evolvarium.core.options import Options, Share, Whole
-from evolvarium.core.policy import PolicyBatch
-from evolvarium.kernels.lanes import Record, Records
+from evolvarium.kernels.policy import PolicyBatch
 
 
 class AgeOptions(Options):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from evolvarium.controllers.age import alphabet as g
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record, Records
 
 GENE = np.dtype(
     [

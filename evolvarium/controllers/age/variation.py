@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvarium.controllers.age import alphabet as g
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.kernels.jit import Compiled, kernel
-from evolvarium.kernels.lanes import Array, Record, Records
 from evolvarium.kernels.noise import uniform
 
 LONGEST_FRAGMENT = 100

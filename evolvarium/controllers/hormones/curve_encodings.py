@@ -9,13 +9,13 @@ from pydantic import Field
 from evolvarium.controllers.hormones.dynamics import ENTRIES
 from evolvarium.controllers.hormones.system import HORMONE_GENES, HormoneOptions, wiring, with_genes
 from evolvarium.controllers.hormones.tables import OFFSET, HormoneTables, by_hormone
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
-from evolvarium.core.encoding import VectorEncoding
 from evolvarium.core.options import Share, Whole
-from evolvarium.core.policy import PolicyBatch
+from evolvarium.evolution.vectors import VectorEncoding
 from evolvarium.kernels.jit import Compiled
-from evolvarium.kernels.lanes import Array
 from evolvarium.kernels.maths import sin_cos
+from evolvarium.kernels.policy import PolicyBatch
 
 
 class CurveOptions(HormoneOptions):

@@ -9,9 +9,9 @@ from evolvarium.controllers.hormones.dynamics import Memory, begin, end, first_p
 from evolvarium.controllers.hormones.rules import neighbours, share, trigger, weights
 from evolvarium.controllers.hormones.system import HormoneSystem, hormone_fields
 from evolvarium.controllers.scaling import actuate, squashed, within_bounds
-from evolvarium.core.policy import PolicyKernel
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record, Records
+from evolvarium.kernels.policy import PolicyKernel
 from evolvarium.kernels.simd import each_lane
 
 

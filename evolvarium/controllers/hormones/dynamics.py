@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evolvarium.core.arrays import Record, Records
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Record, Records
 from evolvarium.kernels.maths import HALF, ONE, TWO, ZERO, Real, clip
 from evolvarium.kernels.noise import Bits, halves, quick_bits, stream_key
 from evolvarium.kernels.simd import each_lane

@@ -15,11 +15,12 @@ from evolvarium.controllers.hormones.system import (
 )
 from evolvarium.controllers.hormones.tables import HormoneTables
 from evolvarium.controllers.hormones.tabulation import tabulated
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Body
-from evolvarium.core.encoding import Json, VectorEncoding, checked_numbers
+from evolvarium.core.encoding import Json, checked_numbers
 from evolvarium.core.options import Share, Whole
-from evolvarium.core.policy import PolicyBatch
-from evolvarium.kernels.lanes import Array, Records
+from evolvarium.evolution.vectors import VectorEncoding
+from evolvarium.kernels.policy import PolicyBatch
 
 
 class RuleOptions(HormoneOptions):

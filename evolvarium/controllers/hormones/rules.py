@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from evolvarium.core.arrays import Array
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array
 from evolvarium.kernels.maths import ONE, ZERO, Real, floor
 
 RULE_GENES = (

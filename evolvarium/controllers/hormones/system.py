@@ -9,10 +9,12 @@ from pydantic import Field
 
 from evolvarium.controllers.hormones.dynamics import Memory
 from evolvarium.controllers.scaling import rest_values, sensor_scales
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Body
 from evolvarium.core.options import Options, Share, Whole
-from evolvarium.core.policy import Architecture, Gauge
-from evolvarium.kernels.lanes import Array, Records, allocate, allocate_block, layout
+from evolvarium.core.policy import Gauge
+from evolvarium.kernels.lanes import allocate, allocate_block, layout
+from evolvarium.kernels.policy import Architecture
 from evolvarium.kernels.vector_code import FEWEST_LANES
 
 HORMONE_GENES = ("production", "decay", "diffusion")  # alpha, mu and D of equation 1

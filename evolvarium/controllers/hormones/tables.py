@@ -23,11 +23,12 @@ from evolvarium.controllers.hormones.system import (
     wiring,
 )
 from evolvarium.controllers.scaling import actuate, sensor_scales, squashed, within_bounds
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.core.body import Body
-from evolvarium.core.policy import PolicyKernel
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record, Records, allocate
+from evolvarium.kernels.lanes import allocate
 from evolvarium.kernels.maths import ONE, Real
+from evolvarium.kernels.policy import PolicyKernel
 from evolvarium.kernels.simd import each_lane, scratch
 
 OFFSET, SLOPE = 0, 1  # hormone k changes hormone h by offset(H_k) + H_h * slope(H_k)

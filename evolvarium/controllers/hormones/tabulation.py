@@ -10,8 +10,9 @@ from evolvarium.controllers.hormones.dynamics import ENTRIES
 from evolvarium.controllers.hormones.rules import neighbours, share, trigger, weights
 from evolvarium.controllers.hormones.system import places_for, wiring
 from evolvarium.controllers.hormones.tables import OFFSET, SLOPE, HormoneTables
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.kernels.jit import Compiled, kernel
-from evolvarium.kernels.lanes import Array, Record, Records, allocate, layout
+from evolvarium.kernels.lanes import allocate, layout
 from evolvarium.kernels.maths import Real
 from evolvarium.kernels.simd import each_lane
 

@@ -13,8 +13,9 @@ from evolvarium.core.body import Body
 from evolvarium.core.encoding import Decoder, Json
 from evolvarium.core.errors import InputError
 from evolvarium.core.options import Options
-from evolvarium.core.policy import Policy, PolicyBatch
+from evolvarium.core.policy import Policy
 from evolvarium.core.process_wide import collector_paused
+from evolvarium.kernels.policy import PolicyBatch
 
 FAR = 1e20
 COMPILED_ACTIVATIONS = {  # as a neuron's slope, scale, offset, low and high

@@ -14,13 +14,13 @@ class Link(genes.DefaultConnectionGene):
         self.key, self.innovation = key, innovation
 
     def mutate(self, config: Any) -> None:
-        luck, rate = attributes.random(), config.weight_mutate_rate
-        if luck < rate:
+        chance, rate = attributes.random(), config.weight_mutate_rate
+        if chance < rate:
             weight = self.weight + attributes.gauss(0.0, config.weight_mutate_power)
             if not config.weight_min_value < weight < config.weight_max_value:
                 weight = WEIGHT.clamp(weight, config)
             self.weight: float = weight
-        elif luck < config.weight_replace_rate + rate:
+        elif chance < config.weight_replace_rate + rate:
             self.weight = WEIGHT.init_value(config)
         rate = config.enabled_mutate_rate + (
             config.enabled_rate_to_false_add if self.enabled else config.enabled_rate_to_true_add

@@ -6,8 +6,8 @@ from typing import Any
 import neat
 import numpy as np
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
-from evolvarium.kernels.lanes import Array
 
 NEVER_NEGATIVE = {"sigmoid", "relu", "gauss", "hat", "abs", "softplus", "exp", "square"}
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from evolvarium.core.arrays import Records
 from evolvarium.core.body import Body
-from evolvarium.kernels.lanes import Records
 
 # kind         source     target            values
 # NEURON       -          the neuron        slope, scale, offset, low, high

@@ -7,12 +7,12 @@ from pydantic import Field
 
 from evolvarium.controllers.networks.experts import BIAS, GATE, GatedExperts
 from evolvarium.controllers.networks.weight_encodings import MOST_WEIGHTS
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body, mirror_images
-from evolvarium.core.encoding import VectorEncoding
 from evolvarium.core.errors import InputError
 from evolvarium.core.options import Options, Whole
-from evolvarium.core.policy import PolicyBatch
-from evolvarium.kernels.lanes import Array
+from evolvarium.evolution.vectors import VectorEncoding
+from evolvarium.kernels.policy import PolicyBatch
 
 
 class ExpertOptions(Options):

@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvarium.controllers.scaling import actuate, rest_values, silent_scales
-from evolvarium.core.policy import Architecture, Gauge, PolicyKernel
+from evolvarium.core.arrays import Array, Record, Records
+from evolvarium.core.policy import Gauge
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record, Records, allocate_block
+from evolvarium.kernels.lanes import allocate_block
 from evolvarium.kernels.maths import sigmoid32
 from evolvarium.kernels.noise import Bits
+from evolvarium.kernels.policy import Architecture, PolicyKernel
 from evolvarium.kernels.simd import each_lane
 
 GATE = BIAS = 0

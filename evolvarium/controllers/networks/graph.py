@@ -7,9 +7,11 @@ import numpy as np
 
 from evolvarium.controllers.networks import entries as e
 from evolvarium.controllers.networks.graph_kernel import Memory, Union, act, begin
-from evolvarium.core.policy import Architecture, Gauge, PolicyKernel
+from evolvarium.core.arrays import Array, Fields, Records
+from evolvarium.core.policy import Gauge
 from evolvarium.kernels.jit import Compiled
-from evolvarium.kernels.lanes import Array, Fields, Records, allocate, allocate_block, layout
+from evolvarium.kernels.lanes import allocate, allocate_block, layout
+from evolvarium.kernels.policy import Architecture, PolicyKernel
 
 MOST_GPU_NEURONS = 8  # a thread's memory grows with the square
 

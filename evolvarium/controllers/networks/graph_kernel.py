@@ -7,8 +7,8 @@ sum runs in order of source, so a lane's bits do not depend on its company.
 from typing import NamedTuple
 
 from evolvarium.controllers.networks import entries as e
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record, Records
 from evolvarium.kernels.maths import ONE, ZERO, clip, sigmoid32
 from evolvarium.kernels.noise import Bits
 from evolvarium.kernels.simd import each_lane, scratch

@@ -10,7 +10,7 @@ from evolvarium.controllers.networks.graph import GraphNetwork
 from evolvarium.core.encoding import Decoder, Json
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.options import Options
-from evolvarium.core.policy import PolicyBatch
+from evolvarium.kernels.policy import PolicyBatch
 
 
 class Neuron(Options):

@@ -11,11 +11,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evolvarium.core.policy import Architecture, Gauge, PolicyKernel
+from evolvarium.core.arrays import Array, Record, Records
+from evolvarium.core.policy import Gauge
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record, Records, allocate, allocate_block
+from evolvarium.kernels.lanes import allocate, allocate_block
 from evolvarium.kernels.maths import ONE, ZERO, Real, clip, sigmoid32, tanh32
 from evolvarium.kernels.noise import Bits
+from evolvarium.kernels.policy import Architecture, PolicyKernel
 from evolvarium.kernels.simd import each_lane
 
 Activation = Literal["tanh", "relu", "clip"]

@@ -7,12 +7,13 @@ from pydantic import BeforeValidator, Field
 
 from evolvarium.controllers.networks.layered import UNLIMITED, Activation, LayeredNetwork
 from evolvarium.controllers.scaling import silent_scales
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
-from evolvarium.core.encoding import Decoder, Json, VectorEncoding, checked_numbers
+from evolvarium.core.encoding import Decoder, Json, checked_numbers
 from evolvarium.core.errors import InputError
 from evolvarium.core.options import Options, Whole
-from evolvarium.core.policy import KernelPolicy, PolicyBatch, stacked
-from evolvarium.kernels.lanes import Array
+from evolvarium.evolution.vectors import VectorEncoding
+from evolvarium.kernels.policy import KernelPolicy, PolicyBatch, stacked
 
 MOST_WEIGHTS = 100_000  # to evolve
 

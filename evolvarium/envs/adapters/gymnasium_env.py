@@ -5,13 +5,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
 from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
 from evolvarium.core.task import Task
-from evolvarium.core.world import Info, NotRunningError, Transition
+from evolvarium.core.transitions import Info, NotRunningError, Transition
 from evolvarium.envs.adapters.viewer import RENDER_MODES, Viewer
 from evolvarium.envs.catalogue import make_task
-from evolvarium.kernels.lanes import Array
 
 
 def spaces(body: Body, *leading: int) -> tuple[gym.spaces.Box, gym.spaces.Box]:

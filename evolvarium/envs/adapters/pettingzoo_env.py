@@ -7,11 +7,11 @@ import gymnasium as gym
 import numpy as np
 from pettingzoo import ParallelEnv
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.task import Task
-from evolvarium.core.world import Info, NotRunningError, as_actions
+from evolvarium.core.transitions import Info, NotRunningError, as_actions
 from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces
-from evolvarium.kernels.lanes import Array
 
 
 class ParallelTaskEnv(ParallelEnv):

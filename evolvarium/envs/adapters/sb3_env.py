@@ -8,10 +8,10 @@ from gymnasium.vector import VectorEnv
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.task import Task
-from evolvarium.core.world import as_actions
+from evolvarium.core.transitions import as_actions
 from evolvarium.envs.adapters.gymnasium_env import spaces
-from evolvarium.kernels.lanes import Array
 
 
 class AgentVecEnv(VecEnv):
@@ -22,7 +22,7 @@ class AgentVecEnv(VecEnv):
     ) -> None:
         self.task, self.worlds = task, worlds
         self.render_mode = worlds.render_mode
-        self._pays_team = reward == "team"
+        self._rewards_team = reward == "team"
         self._world_seed: int | None = None
         self._actions: Array = np.empty(0)
         super().__init__(worlds.num_envs * task.n_agents, *spaces(task.body))
@@ -50,7 +50,7 @@ class AgentVecEnv(VecEnv):
         n_agents = self.task.n_agents
         joint = self._actions.reshape(self.worlds.num_envs, n_agents, -1)
         observations, team_reward, terminated, truncated, info = self.worlds.step(joint)
-        rewards = team_reward.repeat(n_agents) if self._pays_team else info["rewards"].ravel()
+        rewards = team_reward.repeat(n_agents) if self._rewards_team else info["rewards"].ravel()
         self._returns += rewards
         self._lengths += 1
         ended = terminated | truncated

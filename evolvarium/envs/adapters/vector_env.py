@@ -8,11 +8,12 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from pydantic import Field
 
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.errors import InputError
 from evolvarium.core.options import Options, Whole
 from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
 from evolvarium.core.task import Task, TaskKernel
-from evolvarium.core.world import Info, NotRunningError, finite_actions
+from evolvarium.core.transitions import Info, NotRunningError, finite_actions
 from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces
 from evolvarium.envs.adapters.viewer import RENDER_MODES, Viewer
 from evolvarium.envs.catalogue import make_task
@@ -25,7 +26,6 @@ from evolvarium.envs.episode import (
     write_lane,
 )
 from evolvarium.kernels.jit import Compiled
-from evolvarium.kernels.lanes import Array, Records
 from evolvarium.kernels.simd import align_stack
 
 
@@ -46,7 +46,7 @@ def vector_env(
     if task.kernel is not None:
         return LaneVectorEnv(task, task.kernel, sizes, render_mode)
     if sizes.max_episode_steps:
-        task = task.but(episode_steps=min(task.episode_steps, sizes.max_episode_steps))
+        task = task.replace(episode_steps=min(task.episode_steps, sizes.max_episode_steps))
     return LoopVectorEnv([partial(TaskEnv, task, render_mode)] * sizes.num_envs)
 
 

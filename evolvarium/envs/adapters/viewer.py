@@ -3,10 +3,10 @@
 import warnings
 from typing import TYPE_CHECKING, Any
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.task import Scene, Task
-from evolvarium.core.world import Snapshot
-from evolvarium.kernels.lanes import Array
+from evolvarium.core.transitions import Snapshot
 
 if TYPE_CHECKING:
     from evolvarium.viewing.window import Window

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from evolvarium.core.arrays import Array, Fields, Record, Records
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Fields, Record, Records
 from evolvarium.kernels.maths import clip, floor, sin_cos, turned
 from evolvarium.kernels.noise import uniform
 from evolvarium.kernels.simd import each_lane
@@ -57,7 +57,7 @@ def step(world: Record, carts: Records) -> None:
     for index in range(len(carts)):
         each_lane(check, world, carts[max(index - 1, 0)], carts[index], index > 0)
     for index in range(len(carts)):
-        each_lane(pay, world, carts[index])
+        each_lane(give_reward, world, carts[index])
 
 
 @kernel
@@ -123,7 +123,7 @@ def check(lane: int, world: Record, left: Record, cart: Record, chained: bool) -
 
 
 @kernel
-def pay(lane: int, world: Record, cart: Record) -> None:
+def give_reward(lane: int, world: Record, cart: Record) -> None:
     height = abs(cart.phi[lane] - math.pi) * (1 / math.pi)
     cart.reward[lane] = 0.0 if world.violations[lane] else height
 

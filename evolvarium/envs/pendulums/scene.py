@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evolvarium.core.world import Snapshot
+from evolvarium.core.arrays import Array
+from evolvarium.core.transitions import Snapshot
 from evolvarium.envs.episode import violation_names
 from evolvarium.envs.pendulums import physics
-from evolvarium.kernels.lanes import Array
 from evolvarium.viewing.canvas import (
     ALARM,
     GREY,

@@ -7,15 +7,14 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field
 
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Actuator, Body, Sensor, Side
 from evolvarium.core.errors import InputError, brief
 from evolvarium.core.options import Whole
-from evolvarium.core.task import MOST_AGENTS, MOST_EPISODE_STEPS, Scene, Task, TaskKernel
-from evolvarium.core.world import World
+from evolvarium.core.task import MOST_AGENTS, MOST_EPISODE_STEPS, Scene, Task, TaskKernel, World
 from evolvarium.envs.episode import allocate_lanes
 from evolvarium.envs.kernel_world import KernelWorld
 from evolvarium.envs.pendulums import physics
-from evolvarium.kernels.lanes import Array, Records
 
 SENSORS = (
     "angle 1", "angle 2", "angle 3", "angle 4", "room left", "room right",
@@ -89,10 +88,10 @@ class Pendulums(Task):
         return -self.track_length / 2, self.track_length / 2 + extra_carts * physics.START_SPACING
 
     def for_final_fitness(self) -> Self:
-        return self.but(start="paper", episodes=1)
+        return self.replace(start="paper", episodes=1)
 
     def for_held_out_score(self) -> Self:
-        return self.but(start="random", episodes=1)
+        return self.replace(start="random", episodes=1)
 
     def start_numbers(self, options: Mapping[str, Any]) -> Array:
         if "angles" not in options:

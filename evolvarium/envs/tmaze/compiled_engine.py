@@ -2,12 +2,12 @@
 
 import math
 
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.core.task import TaskKernel
 from evolvarium.envs.tmaze import layout as m
 from evolvarium.envs.tmaze import rules, senses
 from evolvarium.envs.tmaze.senses import LEFT, RIGHT, TINY
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record, Records
 from evolvarium.kernels.maths import ONE, ZERO, Real, clip, root
 from evolvarium.kernels.simd import any_lane, each_lane, scratch
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evolvarium.kernels.lanes import Fields
+from evolvarium.core.arrays import Fields
 
 f32: Any = np.float32
 
@@ -39,13 +39,13 @@ SENSORS = ("IR", "Cam", "Reward", "End")
 IR, CAM, REWARD, END = range(len(SENSORS))
 COUNTERS = ("high_rewards", "low_rewards", "wall_contacts")
 HIGH_REWARDS, LOW_REWARDS, WALL_CONTACTS = range(len(COUNTERS))
-LUCK_USES = 4
-LEFT_WHEEL, RIGHT_WHEEL, IR_NOISE, ENTRY_HEADING = range(LUCK_USES)
+NOISE_USES = 4
+LEFT_WHEEL, RIGHT_WHEEL, IR_NOISE, ENTRY_HEADING = range(NOISE_USES)
 
 ROBOT: Fields = {
     **dict.fromkeys(("x", "y", "heading", "ahead_x", "ahead_y"), f32),  # anticlockwise from +x
     **dict.fromkeys(("left_ray", "right_ray", "reward"), f32),
-    **dict.fromkeys(("luck", "coming_luck"), (f32, (LUCK_USES,))),
+    **dict.fromkeys(("noise", "coming_noise"), (f32, (NOISE_USES,))),
     "present": np.int32,  # 0 while it waits for the start
     "ticket": np.int32,  # its place in the queue: the lowest goes first
     "entries": np.int32,

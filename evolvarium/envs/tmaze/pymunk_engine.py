@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pymunk
 
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.core.task import Task
 from evolvarium.envs.episode import open_episode, read_lane, tally, write_lane
 from evolvarium.envs.kernel_world import REFUSED, KernelWorld, Outcome, outcome_of
 from evolvarium.envs.tmaze import layout as m
 from evolvarium.envs.tmaze import rules, senses
 from evolvarium.kernels.jit import Compiled, kernel
-from evolvarium.kernels.lanes import Array, Record, Records
 
 WALL_THICKNESS = 20.0
 DT, RADIUS, IR_RANGE = float(m.DT), float(m.RADIUS), float(m.IR_RANGE)

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.envs.tmaze import layout as m
-from evolvarium.envs.tmaze import luck
+from evolvarium.envs.tmaze import noise
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Array, Record, Records
 from evolvarium.kernels.maths import HALF, ONE, PI32, TWO, ZERO, Real, floor, sin_cos32
 from evolvarium.kernels.noise import stream_key, uniform
 from evolvarium.kernels.simd import each_lane, each_lane_where
@@ -27,13 +27,13 @@ def reset(maze: Record, robots: Records, lane: int, start: Array) -> None:
     maze.first_high_side[lane] = drawn_side if math.isnan(start[0]) else start[0]
     delay = (m.LATEST_SWAP - m.EARLIEST_SWAP) * uniform(seed, SWAP_DRAW)
     maze.swap_step[lane] = m.EARLIEST_SWAP - floor(-delay)
-    maze.waiting[lane], maze.shares_luck = len(robots), False
+    maze.waiting[lane], maze.shares_noise = len(robots), False
     for index in range(len(robots)):
         robot = robots[index]
         robot.x[lane] = robot.y[lane] = robot.heading[lane] = 0
         robot.present[lane] = robot.entries[lane] = 0
         robot.ticket[lane] = index
-        luck.draw(lane, maze, robot, index, 0)
+        noise.draw(lane, maze, robot, index, 0)
     admit(lane, maze, robots)
     for index in range(len(robots)):
         look_ahead(lane, robots[index])
@@ -41,7 +41,7 @@ def reset(maze: Record, robots: Records, lane: int, start: Array) -> None:
 
 @kernel
 def before_contacts(maze: Record, robots: Records) -> None:
-    luck.draw_for_next_step(maze, robots)
+    noise.draw_for_next_step(maze, robots)
     for index in range(len(robots)):
         each_lane(drive, maze, robots[index], index)
 
@@ -54,7 +54,7 @@ def contact_passes(robots: int) -> int:
 @kernel
 def after_contacts(maze: Record, robots: Records) -> None:
     for index in range(len(robots)):
-        each_lane(pay, maze, robots[index])
+        each_lane(give_reward, maze, robots[index])
     if len(robots) > 1:  # a lone robot is never held up
         each_lane(clear_start, maze)
         for index in range(len(robots)):
@@ -79,9 +79,9 @@ def drive(lane: int, maze: Record, robot: Record, index: int) -> None:
     out = robot.action[0, lane]
     straight = abs(out) <= m.STRAIGHT_BELOW
     clockwise = m.TURNING_SPEED if out > 0 else -m.TURNING_SPEED
-    left_luck, right_luck = robot.luck[m.LEFT_WHEEL, lane], robot.luck[m.RIGHT_WHEEL, lane]
-    left = (m.DRIVING_SPEED if straight else clockwise) * slip(maze, left_luck)
-    right = (m.DRIVING_SPEED if straight else -clockwise) * slip(maze, right_luck)
+    left_noise, right_noise = robot.noise[m.LEFT_WHEEL, lane], robot.noise[m.RIGHT_WHEEL, lane]
+    left = (m.DRIVING_SPEED if straight else clockwise) * slip(maze, left_noise)
+    right = (m.DRIVING_SPEED if straight else -clockwise) * slip(maze, right_noise)
     distance = (left + right) * (HALF * m.DT)
     old_x, old_y = robot.x[lane], robot.y[lane]
     x, y = old_x + distance * robot.ahead_x[lane], old_y + distance * robot.ahead_y[lane]
@@ -89,7 +89,7 @@ def drive(lane: int, maze: Record, robot: Record, index: int) -> None:
     maze.counts[m.WALL_CONTACTS, lane] += contact
     moves = present & (not (contact & maze.walls_block))
     robot.x[lane], robot.y[lane] = (x if moves else old_x), (y if moves else old_y)
-    face(robot, lane, robot.heading[lane] + (right - left) * (m.DT / m.AXLE))
+    turn_to(robot, lane, robot.heading[lane] + (right - left) * (m.DT / m.AXLE))
 
 
 @kernel
@@ -98,7 +98,7 @@ def slip(maze: Record, share: Real) -> Real:
 
 
 @kernel
-def face(robot: Record, lane: int, heading: Real) -> None:
+def turn_to(robot: Record, lane: int, heading: Real) -> None:
     robot.heading[lane] = heading - TWO * PI32 * floor(heading * (HALF / PI32) + HALF)
 
 
@@ -117,7 +117,7 @@ def overlaps_wall(x: Real, y: Real) -> bool:
 
 
 @kernel
-def pay(lane: int, maze: Record, robot: Record) -> None:
+def give_reward(lane: int, maze: Record, robot: Record) -> None:
     x, first_side = robot.x[lane], maze.first_high_side[lane]
     high_side = (
         -first_side if np.int32(maze.steps[lane] + 1) >= maze.swap_step[lane] else first_side
@@ -169,8 +169,8 @@ def admit(lane: int, maze: Record, robots: Records) -> None:
     robot = robots[head]
     robot.present[lane], robot.x[lane], robot.y[lane] = 1, 0, m.START_Y
     robot.entries[lane] += 1
-    share = robot.luck[m.ENTRY_HEADING, lane]
-    face(robot, lane, HALF * PI32 + m.START_SPREAD * (TWO * share - ONE))
+    share = robot.noise[m.ENTRY_HEADING, lane]
+    turn_to(robot, lane, HALF * PI32 + m.START_SPREAD * (TWO * share - ONE))
     maze.waiting[lane] -= 1
     maze.waited[lane] = 0
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from evolvarium.core.arrays import Record, Records
 from evolvarium.envs.tmaze import layout as m
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Record, Records
 from evolvarium.kernels.maths import ONE, ZERO, Real, clip
 from evolvarium.kernels.simd import any_lane, each_lane
 
@@ -41,7 +41,7 @@ def observe(maze: Record, robots: Records) -> None:
 @kernel
 def read_sensors(lane: int, maze: Record, robot: Record) -> None:
     present, reward = robot.present[lane] != 0, robot.reward[lane]
-    noise = maze.ir_noise * robot.luck[m.IR_NOISE, lane]
+    error = maze.ir_noise * robot.noise[m.IR_NOISE, lane]
     difference = ir_response(robot.left_ray[lane]) - ir_response(robot.right_ray[lane])
     _, _, to_x, to_y = view_of_marker(robot, lane)
     along, squared = (
@@ -51,7 +51,7 @@ def read_sensors(lane: int, maze: Record, robot: Record) -> None:
     in_cone = (along >= 0) & (along * along >= CONE_COS_SQUARED * squared)
     in_range = squared <= maze.camera_range * maze.camera_range
     seen = robot.observation
-    seen[m.IR, lane] = clip(difference + noise, -ONE, ONE) if present else ZERO
+    seen[m.IR, lane] = clip(difference + error, -ONE, ONE) if present else ZERO
     seen[m.CAM, lane] = ONE if present & in_cone & in_range else ZERO
     seen[m.REWARD, lane] = reward * (ONE / m.HIGH_REWARD)
     seen[m.END, lane] = ONE if reward > 0 else ZERO

@@ -7,16 +7,15 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field
 
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Actuator, Body, Sensor
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.options import Whole
-from evolvarium.core.task import MOST_EPISODE_STEPS, Scene, Task, TaskKernel
-from evolvarium.core.world import World
+from evolvarium.core.task import MOST_EPISODE_STEPS, Scene, Task, TaskKernel, World
 from evolvarium.envs.episode import allocate_lanes
 from evolvarium.envs.kernel_world import KernelWorld
 from evolvarium.envs.tmaze import layout as m
 from evolvarium.envs.tmaze.compiled_engine import KERNEL
-from evolvarium.kernels.lanes import Array, Records
 from evolvarium.kernels.vector_code import MANY_LANES
 
 BODY = Body(
@@ -74,7 +73,7 @@ class TMaze(Task):
         }
 
     def on_reference_engine(self) -> Self:
-        return self.but(physics="pymunk")
+        return self.replace(physics="pymunk")
 
     def start_numbers(self, options: Mapping[str, Any]) -> Array:
         side = options.get("high_side")
@@ -94,7 +93,7 @@ class TMaze(Task):
             "camera_range": self.camera_range,
         }
         settings = {name: np.float32(number) for name, number in numbers.items()}
-        switches = {"walls_block": self.walls == "block", "shares_luck": False}
+        switches = {"walls_block": self.walls == "block", "shares_noise": False}
         return allocate_lanes(self, blocks, lanes, m.ROBOT, m.MAZE, settings | switches)
 
     def world(self) -> World:

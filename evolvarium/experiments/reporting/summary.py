@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvarium.analysis.statistics import Comparison, Estimate, compare_pairs, estimate
+from evolvarium.core.arrays import Array
 from evolvarium.experiments.plan import Cell, Plan, spelt_out
 from evolvarium.experiments.results import Results, Row
-from evolvarium.kernels.lanes import Array
 
 MEASURES = {"fitness": "fitness", "held_out": "held-out score"}
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import gymnasium as gym
 import numpy as np
 
+from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.extras import require_extra
 from evolvarium.core.task import Task
 from evolvarium.envs.adapters.vector_env import vector_env
 from evolvarium.envs.catalogue import make_task
-from evolvarium.kernels.lanes import Array
 from evolvarium.training.budget import Budget
 from evolvarium.training.catalogue import METHODS
 from evolvarium.training.champion import TrainedPolicy

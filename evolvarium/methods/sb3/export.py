@@ -9,10 +9,10 @@ from stable_baselines3.sac.policies import SACPolicy
 from torch import nn
 
 from evolvarium.controllers.networks.layered import UNLIMITED, Activation, LayeredNetwork
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
-from evolvarium.core.policy import KernelPolicy
-from evolvarium.kernels.lanes import Array
+from evolvarium.kernels.policy import KernelPolicy
 
 ACTIVATIONS: dict[type, Activation] = {nn.Tanh: "tanh", nn.ReLU: "relu"}
 

@@ -4,7 +4,7 @@ import contextlib
 import math
 import random
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,22 +15,20 @@ from evolvarium.core.process_wide import LIBRARY_GLOBALS
 from evolvarium.core.seeds import Purpose, derived
 from evolvarium.methods.sb3.bridge import sb3_env
 from evolvarium.methods.sb3.export import export
-from evolvarium.simulation.evaluator import Judge
+from evolvarium.methods.sb3.options import LearningOptions
+from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.training.budget import Budget
 from evolvarium.training.method import Generation, Trainer
-
-if TYPE_CHECKING:
-    from evolvarium.methods.reinforcement import ReinforcementMethod
 
 MODEL_STREAM, EPISODE_STREAM = range(2)
 
 
 class Reinforcement(Trainer):
     def __init__(
-        self, method: "ReinforcementMethod", judge: Judge, seed: int, budget: Budget
+        self, method: LearningOptions, evaluator: Evaluator, seed: int, budget: Budget
     ) -> None:
-        self._method, self._judge, self._budget = method, judge, budget
-        task = judge.task
+        self._method, self._evaluator, self._budget = method, evaluator, budget
+        task = evaluator.task
         self._worlds = math.ceil(method.slots / task.n_agents)
         env = sb3_env(task, self._worlds, reward=method.reward)
         self._env = VecNormalize(
@@ -66,27 +64,27 @@ class Reinforcement(Trainer):
                 torch.set_num_threads(threads)
 
     def advance(self, generation: int) -> Generation:
-        judge, task = self._judge, self._judge.task
-        self._progress = self._budget.share_used(generation, judge.evaluations, judge.steps)
-        steps = min(self._method.round_steps, (self._budget.steps or math.inf) - judge.steps)
+        evaluator, task = self._evaluator, self._evaluator.task
+        self._progress = self._budget.share_used(generation, evaluator.evaluations, evaluator.steps)
+        steps = min(self._method.round_steps, (self._budget.steps or math.inf) - evaluator.steps)
         before, self._finished = self.model.num_timesteps, []
         with self._own_globals():
             self.model.learn(
                 int(steps) * task.n_agents, self._note_endings, reset_num_timesteps=False
             )
         self._episodes += len(self._finished)
-        evaluations = self._episodes // len(task.trials) - judge.evaluations
-        judge.charge(evaluations, (self.model.num_timesteps - before) // task.n_agents)
+        evaluations = self._episodes // len(task.trials) - evaluator.evaluations
+        evaluator.charge(evaluations, (self.model.num_timesteps - before) // task.n_agents)
 
         policy = export(self.model, task.body, self._env)
         episodes = task.episodes_for(Purpose.TRAINING, self._first_episode_set + generation)
-        scores = judge.preview([policy], episodes)
+        scores = evaluator.preview([policy], episodes)
         exploring = float(np.mean(self._finished or scores.fitness))
         record = {"best_fitness": float(scores.fitness[0]), "mean_fitness": exploring}
         return Generation([policy], record | scores.metrics_of(0), not task.is_random)
 
     def _note_endings(self, variables: dict[str, Any], _: object) -> bool:
-        first_slots = variables["infos"][:: self._judge.task.n_agents]
+        first_slots = variables["infos"][:: self._evaluator.task.n_agents]
         self._finished += [info["fitness"] for info in first_slots if "fitness" in info]
         return True
 

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evolvarium.core.policy import Architecture, PolicyBatch
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.task import Task
-from evolvarium.kernels.lanes import Array, Records
+from evolvarium.kernels.policy import Architecture, PolicyBatch
 
 MOST_FRAME_BYTES = 48 << 10  # a blank one lies in the GPU's 64 kB of constant memory
 WORD = 8

@@ -11,10 +11,10 @@ import numba
 import numpy as np
 from numba import cuda
 
-from evolvarium.core.policy import PolicyBatch, PolicyKernel, stacked
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.task import Episodes, Task, TaskKernel
 from evolvarium.kernels import maths
-from evolvarium.kernels.lanes import Array, Records
+from evolvarium.kernels.policy import PolicyBatch, PolicyKernel, stacked
 from evolvarium.simulation.gpu.frame import Frame, as_device_rows, blank_frame
 from evolvarium.simulation.rollout import FIRST_COUNTER, fused_rollout
 

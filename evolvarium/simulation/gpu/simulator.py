@@ -8,9 +8,9 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from evolvarium.core.policy import PolicyBatch
+from evolvarium.core.arrays import Array
 from evolvarium.core.task import Episodes, Task
-from evolvarium.kernels.lanes import Array
+from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.simulation.gpu.frame import gpu_share
 from evolvarium.simulation.gpu.launch import Request, launch
 from evolvarium.simulation.rollout import Simulator

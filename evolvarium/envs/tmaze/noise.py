@@ -6,9 +6,9 @@ lanes then draw for the coming steps, one each, and share what they drew.
 
 import numpy as np
 
+from evolvarium.core.arrays import Record, Records
 from evolvarium.envs.tmaze import layout as m
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import Record, Records
 from evolvarium.kernels.maths import ZERO
 from evolvarium.kernels.noise import Bits, gaussian, halves, quick_bits
 from evolvarium.kernels.simd import each_lane
@@ -22,11 +22,11 @@ def draw_for_next_step(maze: Record, robots: Records) -> None:
     steps_ahead = len(maze.lanes) // m.TRIALS
     turn = maze.steps[0] % steps_ahead if steps_ahead else 0
     if turn == 0:
-        maze.shares_luck = steps_ahead > 1 and repeats_trials(maze)
+        maze.shares_noise = steps_ahead > 1 and repeats_trials(maze)
     for index in range(len(robots)):
-        if turn == 0 or not maze.shares_luck:
+        if turn == 0 or not maze.shares_noise:
             each_lane(draw_ahead, maze, robots[index], index)
-        if steps_ahead > 1 and maze.shares_luck:
+        if steps_ahead > 1 and maze.shares_noise:
             if turn == 0:
                 each_lane(put_by, robots[index])
             each_lane(deal, robots[index], turn * m.TRIALS)
@@ -47,18 +47,18 @@ def repeats_trials(maze: Record) -> bool:
 
 @kernel
 def draw_ahead(lane: int, maze: Record, robot: Record, index: int) -> None:
-    ahead = np.int32(lane // m.TRIALS if maze.shares_luck else 0)
+    ahead = np.int32(lane // m.TRIALS if maze.shares_noise else 0)
     draw(lane, maze, robot, index, maze.steps[lane] + 1 + ahead)
 
 
 @kernel
 def draw(lane: int, maze: Record, robot: Record, index: int, step: int) -> None:
-    luck = robot.luck
-    luck[m.LEFT_WHEEL, lane], luck[m.RIGHT_WHEEL, lane] = halves(
+    noise = robot.noise
+    noise[m.LEFT_WHEEL, lane], noise[m.RIGHT_WHEEL, lane] = halves(
         noise_bits(maze, lane, index, step, WHEEL_DRAW)
     )
-    luck[m.IR_NOISE, lane] = gaussian(noise_bits(maze, lane, index, step, IR_DRAW))
-    luck[m.ENTRY_HEADING, lane], _ = halves(noise_bits(maze, lane, index, step, HEADING_DRAW))
+    noise[m.IR_NOISE, lane] = gaussian(noise_bits(maze, lane, index, step, IR_DRAW))
+    noise[m.ENTRY_HEADING, lane], _ = halves(noise_bits(maze, lane, index, step, HEADING_DRAW))
 
 
 @kernel
@@ -72,16 +72,16 @@ def noise_bits(maze: Record, lane: int, robot: int, step: Bits, purpose: int) ->
 
 @kernel
 def put_by(lane: int, robot: Record) -> None:
-    for use in range(len(robot.luck)):
-        robot.coming_luck[use, lane] = robot.luck[use, lane]
+    for use in range(len(robot.noise)):
+        robot.coming_noise[use, lane] = robot.noise[use, lane]
 
 
 @kernel
 def deal(lane: int, robot: Record, first: int) -> None:
     """Choosing among four numbers makes vector code, and indexing by the lane does not."""
-    for use in range(len(robot.luck)):
+    for use in range(len(robot.noise)):
         own = ZERO
         for trial in range(m.TRIALS):
-            number = robot.coming_luck[use, np.uint64(first + trial)]
+            number = robot.coming_noise[use, np.uint64(first + trial)]
             own = number if lane % m.TRIALS == trial else own
-        robot.luck[use, lane] = own
+        robot.noise[use, lane] = own

@@ -1,0 +1,37 @@
+"""What goes into a world's step, and what comes out."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from evolvarium.core.arrays import Array
+from evolvarium.core.errors import InputError, brief
+
+Info: TypeAlias = dict[str, Any]
+Transition: TypeAlias = tuple[Array, float, bool, bool, Info]  # as Gymnasium's `step` returns it
+Snapshot: TypeAlias = dict[str, Any]  # what a scene needs to draw one moment
+
+NOT_FINITE = "An action holds NaN or infinity. Actions must be numbers in [-1, 1]."
+
+
+class NotRunningError(InputError, ResetNeeded):
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message or "The episode has ended, or has not begun. Call reset() first.")
+
+
+def as_actions(actions: Any, shape: tuple[int, ...]) -> Array:
+    try:
+        array = np.ascontiguousarray(actions, np.float32)
+    except (TypeError, ValueError):
+        raise InputError(f"An action must be an array of numbers, not {brief(actions)}.") from None
+    if array.shape != shape:
+        raise InputError(f"The action has shape {np.shape(actions)}, but must have shape {shape}.")
+    return array
+
+
+def finite_actions(actions: Any, shape: tuple[int, ...]) -> Array:
+    array = as_actions(actions, shape)
+    if not np.isfinite(array).all():
+        raise InputError(NOT_FINITE)
+    return array
