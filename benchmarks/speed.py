@@ -11,7 +11,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-SECTIONS = ("pendulums", "tmaze", "interfaces", "methods", "sizes", "footprint", "experiments")
+SECTIONS = (
+    "pendulums",
+    "tmaze",
+    "own",
+    "interfaces",
+    "methods",
+    "sizes",
+    "footprint",
+    "experiments",
+)
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:

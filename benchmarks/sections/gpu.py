@@ -12,10 +12,11 @@ from sections.tools import row, seconds, table
 
 import evolvarium
 from evolvarium.core.seeds import Purpose
+from evolvarium.envs.episode import STEPS
 from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.simulation.gpu import launch
 from evolvarium.simulation.gpu.frame import gpu_share
-from evolvarium.simulation.rollout import STEPS, worker_count
+from evolvarium.simulation.rollout import worker_count
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 CASES = [  # method, task, agents, episodes, and whether only mutants that never abort are kept

@@ -1,4 +1,5 @@
 from .ablation import ablations as ablations
+from .explanation import Explanation as Explanation
 from .generalisation import transfer as transfer
 from .hormone_maps import bifurcation as bifurcation
 from .hormone_maps import mappings as mappings

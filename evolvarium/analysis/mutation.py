@@ -11,14 +11,13 @@ from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
 from evolvarium.training.evolutionary import MOST_POPULATION, EvolutionaryMethod
 
-CHARACTERS = ("navigation_efficiency", "adaptivity")
 NOTICEABLE = 0.05
 
 
 class MutationEffects(NamedTuple):
     parent: float  # its fitness
     changes: Array  # [mutant]: of fitness
-    characters: dict[str, Array]  # [mutant]: each one's relative change; only on the T-maze
+    characters: dict[str, Array]  # [mutant]: each one's relative change
 
     @property
     def robustness(self) -> float:
@@ -27,9 +26,9 @@ class MutationEffects(NamedTuple):
 
     @property
     def pleiotropic(self) -> Array:
-        """Which mutants differ from the parent by over 5% in both characters."""
+        """Which mutants differ from the parent by over 5% in every character."""
         if not self.characters:
-            raise NotApplicableError("Pleiotropy needs the T-maze's two behavioural characters.")
+            raise NotApplicableError("Pleiotropy needs a task that names its `characters`.")
         return np.abs(list(self.characters.values())).min(axis=0) > NOTICEABLE
 
     @property
@@ -59,8 +58,7 @@ def mutation_effects(
     children = scored(search.encoding.decode(genomes), task, trials)
     characters = {
         name: _relative_change(parent.metrics[name][0], children.metrics[name])
-        for name in CHARACTERS
-        if parent.metrics.keys() >= set(CHARACTERS)
+        for name in task.characters
     }
     return MutationEffects(float(parent.fitness[0]), children.fitness - parent.fitness, characters)
 

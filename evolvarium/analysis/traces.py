@@ -10,10 +10,11 @@ from scipy import signal
 from evolvarium.analysis.subject import NotApplicableError, Source, Subject
 from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError
+from evolvarium.core.offers import offered
+from evolvarium.core.policy import Gauge
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
 from evolvarium.simulation.rollout import reset_policy
-from evolvarium.training.champion import live_state
 
 MOST_STEPS = 100_000
 WINDOW = 120  # steps
@@ -76,7 +77,7 @@ def trace(
             seen, action = observation.copy(), np.array(controller.act(observation))
             state = {
                 name: gauge._replace(values=copy.copy(gauge.values))
-                for name, gauge in live_state(controller).items()
+                for name, gauge in offered(controller, "state").items()
             }
             observation, reward, _, _, info = world.step(action)
             rows.append(([snapshot[name] for name in task.traced], seen, state, action, reward))
@@ -85,10 +86,7 @@ def trace(
     return Trace(
         dict(zip(task.traced, np.moveaxis(np.array(fields), 1, 0), strict=True)),
         Series(np.array(sensed), [sensor.name for sensor in body.sensors]),
-        {
-            name: Series(np.array([state[name].values for state in states]), *gauge[1:])
-            for name, gauge in states[0].items()
-        },
+        {name: Series(*Gauge.over_time([state[name] for state in states])) for name in states[0]},
         Series(np.array(actions), [actuator.name for actuator in body.actuators], -1.0, 1.0),
         np.array(rewards),
         float(info["fitness"]),

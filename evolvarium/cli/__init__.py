@@ -7,12 +7,14 @@ import warnings
 
 import typer
 
-from evolvarium.cli import experiments, listing, replay, training
+from evolvarium.cli import experiments, listing, replay, shared_options, training
 from evolvarium.cli.terminal import announce_compiling, complain
 from evolvarium.core.errors import InputError
 
 app = typer.Typer(
     help="Evolve, compare and watch decentralised robot controllers.",
+    cls=shared_options.Commands,
+    callback=shared_options.apply,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

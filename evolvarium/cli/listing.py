@@ -19,7 +19,7 @@ def list_all(
     """List the tasks, methods and trained policies, or one's options."""
     from evolvarium.cli.recipe import training_command
     from evolvarium.core.errors import InputError, unknown
-    from evolvarium.core.registry import canonical
+    from evolvarium.core.registry import OWN_PARTS, canonical
     from evolvarium.envs.catalogue import TASKS
     from evolvarium.training.catalogue import METHODS
     from evolvarium.training.champion import load, zoo_names
@@ -40,7 +40,8 @@ def list_all(
     elif name in TASKS or name in METHODS:
         _print_options(TASKS[name] if name in TASKS else METHODS[name])
     else:
-        raise InputError(unknown("task or method", name, TASKS.names() + METHODS.names()))
+        known = TASKS.names() + METHODS.names()
+        raise InputError(f"{unknown('task or method', name, known)} {OWN_PARTS}")
 
 
 def _summary(part: type) -> str:

@@ -79,7 +79,9 @@ def watch(
 
 
 def demo(
-    task: Annotated[str, typer.Argument(help="pendulums or tmaze.")] = "pendulums",
+    task: Annotated[
+        str, typer.Argument(help="pendulums, tmaze, or a part of your own with a demo.")
+    ] = "pendulums",
     agents: Agents = None,
 ) -> None:
     """Play the zoo's best. Digits shove a pendulum, s swaps the rewards, tab changes the task."""

@@ -1,8 +1,6 @@
 """What the commands print. Results go to stdout; progress and errors go to stderr."""
 
 import logging
-import shlex
-from pathlib import Path
 from typing import Self
 
 from rich.console import Console
@@ -23,10 +21,6 @@ def print_table(rows: list[dict[str, str]]) -> None:
         for row in rows:
             table.add_row(*row.values())
         Console(markup=False, highlight=False, emoji=False).print(table)
-
-
-def quoted(path: Path) -> str:
-    return shlex.quote(str(path))
 
 
 class ProgressBar:

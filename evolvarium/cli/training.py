@@ -1,18 +1,20 @@
 """The `train` command."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evolvarium.cli.arguments import Agents, Assignments, Device, Seed, Workers, count, options_from
-from evolvarium.cli.terminal import ProgressBar, console, quoted
+from evolvarium.cli.terminal import ProgressBar, console
 
 if TYPE_CHECKING:
     from evolvarium.training.run import Training
 
 
 def train(
+    context: typer.Context,
     method: Annotated[str, typer.Argument(help="For example ahhs. See `evolvarium list`.")],
     task: Annotated[str, typer.Argument(help="For example pendulums, or a Gymnasium id.")],
     out: Annotated[
@@ -70,4 +72,4 @@ def train(
 
         write_atomically(out / CURVE_FILE, rendered(learning_curve(run), "png"))
     print(f"Saved {out / CHAMPION_FILE} and {out / CURVE_FILE}")
-    print(f"See it with: evolvarium watch {quoted(out)}")
+    print(f"See it with: {shlex.join(['evolvarium', *context.obj, 'watch', str(out)])}")

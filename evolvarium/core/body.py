@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evolvarium.core.arrays import Fields
+from evolvarium.core.arrays import Array, Fields
 from evolvarium.core.errors import InputError, unknown
 
 
@@ -72,6 +72,12 @@ class Body:
     @property
     def has_sides(self) -> bool:
         return self.sensors[0].side is not None
+
+    def sample_observations(self, rng: np.random.Generator, *leading: int) -> Array:
+        """Random ones within the sensors' bounds, to try a policy on."""
+        low, high = np.transpose([(sensor.low, sensor.high) for sensor in self.sensors])
+        low, high = np.clip(-5, low, high), np.clip(5, low, high)
+        return rng.uniform(low, high, (*leading, len(low))).astype(np.float32)
 
     @property
     def ports(self) -> Fields:

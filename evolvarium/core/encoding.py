@@ -36,6 +36,10 @@ class Decoder(ABC):
         """Traits that the history records of each generation's best."""
         return {}
 
+    def ablations(self, genomes: Genomes) -> dict[str, Policy]:
+        """For a population of one: its policy without each part that only the genome shows."""
+        return {}
+
 
 class Encoding(Decoder):
     """A genome that a search can vary. No method may change the arrays that it is given."""

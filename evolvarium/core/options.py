@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from evolvarium.core.errors import InputError, brief, unknown
+from evolvarium.core.offers import Demo
 
 
 def _whole(value: object) -> object:
@@ -53,6 +54,7 @@ class Named(Options):
     """Options that go by a name in a registry. A subclass does not inherit its parent's."""
 
     name: ClassVar[str]
+    demo: ClassVar[Demo | None] = None
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:

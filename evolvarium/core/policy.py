@@ -1,6 +1,9 @@
 """The Policy contract."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
 
 from evolvarium.core.arrays import Array
 
@@ -23,3 +26,9 @@ class Gauge(NamedTuple):
     labels: list[str]
     low: float
     high: float
+
+    @staticmethod
+    def over_time(moments: "Sequence[Gauge]") -> "Gauge":
+        """With a first axis of time, and a range that holds every moment's."""
+        values, labels, lows, highs = zip(*moments, strict=True)
+        return Gauge(np.array(values), labels[-1], min(lows), max(highs))

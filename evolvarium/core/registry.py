@@ -10,6 +10,8 @@ from evolvarium.core.errors import InputError, brief, unknown
 
 Part = TypeVar("Part")
 
+OWN_PARTS = "One of your own must be registered first; for a command, with --plugin FILE.py."
+
 
 def canonical(name: object) -> str:
     return str(name).strip().lower().replace("_", "-").replace(" ", "-")
@@ -52,7 +54,7 @@ class Registry(Generic[Part]):
     def __getitem__(self, name: object) -> Part:
         key = canonical(name)
         if key not in self:
-            raise InputError(unknown(self.kind, name, self.names()))
+            raise InputError(f"{unknown(self.kind, name, self.names())} {OWN_PARTS}")
         if key not in self._loaded:
             if key in self._built_in:
                 self._loaded[key] = pkgutil.resolve_name(self._built_in[key])

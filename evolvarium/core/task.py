@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.offers import Analyses
 from evolvarium.core.options import Named, Whole
 from evolvarium.core.seeds import Purpose, episode_seed
 from evolvarium.core.transitions import Info, Snapshot, Transition
@@ -19,11 +20,11 @@ MOST_EPISODE_STEPS = 10_000_000
 
 
 class TaskKernel(NamedTuple):
-    """A task's rules as kernels over a block of lanes. See docs/architecture.md."""
+    """A task's rules for a block of lanes. Each takes the pair (world, agents)."""
 
-    reset: Callable[..., None]  # (world, agents, lane, start)
-    sense: Callable[..., None]  # (world, agents): fills in observations, and changes nothing else
-    step: Callable[..., None]  # (world, agents): reads actions; sets rewards and violations
+    restart: Callable[..., bool]  # starts the episodes that were opened, up to their observations
+    advance: Callable[..., bool]  # from actions to observations; says whether an episode ended
+    report: Callable[..., bool]  # fills in the outcome so far
 
 
 class Episodes(NamedTuple):
@@ -60,9 +61,12 @@ class World(ABC):
 class Task(Named):
     """Subclasses give `body` and `world`; their fields are the task's options."""
 
+    model_config = ConfigDict(ignored_types=(Body,))  # so that `body` can be a constant
+
     violations: ClassVar[tuple[str, ...]] = ()  # why an episode can end early, gravest first
     counters: ClassVar[tuple[str, ...]] = ()  # events that `info` counts over an episode
     traced: ClassVar[tuple[str, ...]] = ()  # the agents' fields in a snapshot that are worth a plot
+    characters: ClassVar[tuple[str, ...]] = ()  # the metrics whose joint change is pleiotropy
     reset_options: ClassVar[tuple[str, ...]] = ()
     fastest: ClassVar[dict[str, Any]] = {}  # the defaults of `train` and `evaluate`
     steps_per_second: ClassVar[int] = 30
@@ -86,17 +90,27 @@ class Task(Named):
     def scene(self) -> Scene | None:
         return None
 
+    def analyses(self) -> Analyses:
+        """More sections for `analyze`."""
+        return {}
+
     def disturb(self, world: Any, key: str) -> None:
         """Answer a key that a person pressed while watching `world`."""
 
     @property
     def kernel(self) -> TaskKernel | None:
-        """With one, `allocate` must be given too, and whole rollouts are compiled."""
+        """With one, whole rollouts are compiled. It needs `allocate` and `snapshot`."""
         return None
 
     def allocate(self, blocks: int, lanes: int) -> tuple[Records, Records]:
         """What the kernels work on: worlds [block] and agents [block, agent]."""
         raise NotImplementedError(f"{self.name} has no kernel.")
+
+    def snapshot(self, worlds: Records, agents: Records, block: int, lane: int) -> Snapshot:
+        raise NotImplementedError(f"{self.name} has no kernel.")
+
+    def check(self) -> None:
+        """Raise InputError, before any work starts, if the task could not be played."""
 
     @property
     def engine(self) -> str:

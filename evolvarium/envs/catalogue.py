@@ -8,7 +8,7 @@ import gymnasium as gym
 
 from evolvarium import ENV_IDS
 from evolvarium.core.errors import InputError, unknown
-from evolvarium.core.registry import Registry
+from evolvarium.core.registry import OWN_PARTS, Registry
 from evolvarium.core.task import Task
 from evolvarium.envs.gymnasium_task import gymnasium_task_class
 
@@ -38,7 +38,7 @@ def task_class(name: str) -> type[Task]:
     if name not in gym.registry:
         similar = difflib.get_close_matches(str(name), gym.registry, n=1, cutoff=0.75)
         message = unknown("task", name, TASKS.names() + similar)
-        raise InputError(f"{message} Any registered Gymnasium id works too.")
+        raise InputError(f"{message} Any registered Gymnasium id works too. {OWN_PARTS}")
     return gymnasium_task_class(name)
 
 
@@ -54,5 +54,5 @@ def import_gymnasium_id(name: str) -> str:
 
 def make_task(task: str | Task, /, **options: Any) -> Task:
     if isinstance(task, Task):
-        return task.replace(**options) if options else task
+        return task.replace(**options)  # a new one finds its rules' helpers as they are now
     return task_class(task)(**options)

@@ -1,114 +1,136 @@
-"""The bookkeeping of episodes in lanes, shared by every task and every interface."""
+"""The bookkeeping of episodes in lanes, around any task's own rules."""
 
+from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evolvarium.core.arrays import Fields, Record, Records
-from evolvarium.core.task import Task
-from evolvarium.core.transitions import Snapshot
+from evolvarium.core.arrays import Array, Fields, Record, Records
 from evolvarium.kernels.jit import kernel
-from evolvarium.kernels.lanes import allocate, allocate_block, layout
+from evolvarium.kernels.maths import ONE, clip
 from evolvarium.kernels.noise import Bits
-from evolvarium.kernels.simd import each_lane
+from evolvarium.kernels.rules.parts import STREAM, open_stream
 
-EPISODE: Fields = {
+FITNESS, STEPS, FIRST_COUNTER = range(3)  # the places in an episode's outcome
+SPARE = 1  # at the end of a record's `start`, since no field may be empty
+RANDOM_STREAM = 1 << 31  # far from the draws that rules number themselves
+
+EPISODE: Fields = STREAM | {
     "seed": np.uint64,
     "steps": np.int32,
+    "episode_steps": np.int32,
     "reward": np.float64,  # the team's, in the last step
     "total": np.float64,
-    "violations": np.int32,  # a bit for each of the task's `violations`
+    "endings": np.int32,  # a bit for each of the task's `violations`, then one for a plain end
+    "starting": np.int32,
     "playing": np.int32,
     "job": np.int64,  # which episode of which policy, in a rollout
     "ended": np.int32,  # in the last step
 }
 
 
-def allocate_lanes(
-    task: Task, blocks: int, lanes: int, agent: Fields, world: Fields, settings: dict[str, Any]
-) -> tuple[Records, Records]:
-    """Records with a task's own fields and the ones that every task has.
+class Views(NamedTuple):
+    """What the rules below are given. A task's own rules may change less than `ledger` can."""
 
-    `settings` are numbers that all lanes share. The agent's fields may retype "reward".
-    """
-    settings = settings | {"episode_steps": np.int32(task.episode_steps)}
-    counts = {"counts": (np.int32, (max(len(task.counters), 1),))}
-    worlds = allocate_block(lanes, EPISODE | counts | world, settings, blocks)
-    agent = task.body.ports | {"reward": np.float64} | agent
-    return worlds, allocate(layout(lanes, agent), blocks, task.n_agents)
+    task: Any
+    ledger: Any
+    team: Any
+    world: Any
+    agents: Any
+    stepped_world: Any  # it can end the episode
+    stepped_agents: Any  # they can be rewarded
 
 
-def snapshot(worlds: Records, agents: Records, block: int, lane: int) -> Snapshot:
-    """One lane's fields by name; those of the agents have an agent axis."""
-    world = worlds[block]
-    of_world = {name: world[name][..., lane] for name in world.dtype.names if world[name].ndim}
-    of_agents = {name: agents[block][name][..., lane] for name in agents.dtype.names}
-    fields = of_world | of_agents
-    return {name: value.copy() for name, value in fields.items() if name != "padding"}
+def with_views(function: Callable[[Views], Any]) -> Callable[..., Any]:
+    return lambda *views: function(Views(*views))
+
+
+def clear(views: Views) -> None:
+    ledger = views.ledger
+    ledger.steps = ledger.endings = ledger.ended = ledger.starting = 0
+    ledger.reward = ledger.total = 0
+    open_stream(views.world, ledger.seed, RANDOM_STREAM)
+    for name in ledger.own:
+        setattr(views.world, name, 0)
+    for agent in views.team:
+        for name in agent.all:
+            setattr(agent, name, 0)
+
+
+def restart(views: Views) -> None:
+    if views.ledger.starting:
+        clear(views)
+        views.task.reset(views.world, views.agents)
+        views.task.sense(views.world, views.agents)
+
+
+def clear_rewards(views: Views) -> None:
+    for agent in views.team:
+        agent.reward = 0
+
+
+def tally(views: Views) -> Any:
+    """After a step: the team's reward, the return, and whether the episode has ended."""
+    ledger, team = views.ledger, views.team
+    reward = np.float64(team[0].reward)
+    if len(team) > 1:
+        for index in range(1, len(team)):
+            reward += team[index].reward
+        reward /= len(team)
+    ledger.reward = reward
+    ledger.total += reward
+    ledger.steps += 1
+    is_over = (ledger.endings != 0) | (ledger.steps >= ledger.episode_steps)
+    ledger.ended = ledger.playing if is_over else 0
+    return ledger.ended
+
+
+def advance(views: Views) -> Any:
+    clear_rewards(views)
+    views.task.step(views.stepped_world, views.stepped_agents)
+    ended = tally(views)
+    views.task.sense(views.world, views.agents)
+    return ended
+
+
+def report(views: Views) -> None:
+    ledger = views.ledger
+    assert not ledger.ended or abs(ledger.total) < np.inf, "The task gave a NaN or infinite reward."
+    ledger.outcome[FITNESS], ledger.outcome[STEPS] = ledger.total, ledger.steps
+    place = FIRST_COUNTER
+    for name in ledger.counters:
+        ledger.outcome[place] = getattr(views.world, name)
+        place += 1
+
+
+def end(world: Any, violation: str | None = None) -> None:
+    assert violation in world._reasons, "end() takes one of the task's `violations`, or nothing."
+    world._endings |= 1 << world._reasons.index(violation)
+
+
+def has_ended(world: Any) -> Any:
+    return world._endings != 0
 
 
 @cache
 def violation_names(violations: tuple[str, ...]) -> tuple[str | None, ...]:
-    """For each pattern of bits, the gravest violation in it."""
-    patterns = range(1, 1 << len(violations))
-    return (None, *(violations[(bits & -bits).bit_length() - 1] for bits in patterns))
+    """For each pattern of endings, the gravest violation in it."""
+    reasons, patterns = (*violations, None), range(1, 2 << len(violations))
+    return (None, *(reasons[(bits & -bits).bit_length() - 1] for bits in patterns))
 
 
 @kernel
-def open_episode(world: Record, agents: Records, lane: int, seed: Bits) -> None:
+def open_episode(world: Record, agents: Records, lane: int, seed: Bits, start: Array) -> None:
+    """Mark a lane for the next `restart`. `start` holds the world's numbers, then each agent's."""
     world.seed[lane] = seed
-    world.steps[lane] = world.violations[lane] = world.ended[lane] = 0
-    world.reward[lane] = world.total[lane] = 0.0
-    world.playing[lane] = 1
-    for counter in range(len(world.counts)):
-        world.counts[counter, lane] = 0
+    world.starting[lane] = world.playing[lane] = 1
+    of_world, of_each = len(world.start) - SPARE, len(agents[0].start) - SPARE
+    for place in range(of_world):
+        world.start[place, lane] = start[place]
     for index in range(len(agents)):
-        agents[index].reward[lane] = 0
-
-
-@kernel
-def tally(world: Record, agents: Records) -> None:
-    """After a step: the team's reward, the return, and which episodes ended."""
-    each_lane(_take_reward, world, agents[0])
-    for index in range(1, len(agents)):
-        each_lane(_add_reward, world, agents[index])
-    if len(agents) > 1:
-        each_lane(_share_reward, world, float(len(agents)))
-    each_lane(_add_to_return, world)
-    each_lane(_close_step, world)
-
-
-@kernel
-def has_ended(lane: int, world: Record) -> bool:
-    return world.ended[lane] != 0
-
-
-@kernel
-def _take_reward(lane: int, world: Record, agent: Record) -> None:
-    world.reward[lane] = agent.reward[lane]
-
-
-@kernel
-def _add_reward(lane: int, world: Record, agent: Record) -> None:
-    world.reward[lane] += agent.reward[lane]
-
-
-@kernel
-def _share_reward(lane: int, world: Record, n_agents: float) -> None:
-    world.reward[lane] /= n_agents
-
-
-@kernel
-def _add_to_return(lane: int, world: Record) -> None:
-    world.total[lane] += world.reward[lane]
-
-
-@kernel
-def _close_step(lane: int, world: Record) -> None:
-    world.steps[lane] += 1
-    over = (world.violations[lane] != 0) | (world.steps[lane] >= world.episode_steps)
-    world.ended[lane] = world.playing[lane] if over else 0
+        for place in range(of_each):
+            agents[index].start[place, lane] = start[of_world + index * of_each + place]
 
 
 @kernel
@@ -122,11 +144,11 @@ def read_lane(agents: Records, lane: int, observation: Any, rewards: Any) -> Non
 
 @kernel
 def write_lane(agents: Records, lane: int, action: Any) -> bool:
-    """Hand an action to the agents, and say whether it is finite."""
+    """Hand an action to the agents, clipped, and say whether it is finite."""
     finite = True
     for index in range(len(agents)):
         agent = agents[index]
         for actuator in range(len(agent.action)):
-            agent.action[actuator, lane] = action[index, actuator]
+            agent.action[actuator, lane] = clip(action[index, actuator], -ONE, ONE)
             finite &= np.isfinite(action[index, actuator])
     return finite

@@ -1,4 +1,4 @@
-"""A task's kernels on one lane: the World behind `gym.make` and PettingZoo."""
+"""A task's rules on one lane: the World behind `gym.make` and PettingZoo."""
 
 from collections.abc import Callable
 from functools import cache
@@ -17,17 +17,12 @@ from evolvarium.core.transitions import (
     Transition,
     as_actions,
 )
-from evolvarium.envs.episode import (
-    open_episode,
-    read_lane,
-    snapshot,
-    tally,
-    violation_names,
-    write_lane,
-)
+from evolvarium.envs.episode import open_episode, read_lane, violation_names, write_lane
+from evolvarium.envs.task_rules import TaskRules
 from evolvarium.kernels.jit import Compiled, kernel
+from evolvarium.kernels.rules.plain import is_plain
 
-Outcome = tuple[float, float, int, int]  # reward, return, violations, steps
+Outcome = tuple[float, float, int, int]  # reward, return, endings, steps
 REFUSED: Outcome = (0.0, 0.0, 0, -1)
 
 
@@ -36,20 +31,33 @@ class KernelWorld(World):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self.worlds, self.agents = task.allocate(1, 1)
+        self._records = task.allocate(1, 1)
         self._step: Callable[..., Outcome] | None = None
         self._observation_shape = (task.n_agents, len(task.body.sensors))
         self._violations = violation_names(task.violations)
         self._scale, self._episode_steps = task.fitness_scale, task.episode_steps
-        self._counters = task.counters
+        self._counters = {name: f"own_{name}" for name in task.counters}
+
+    @property
+    def rules(self) -> TaskRules:
+        return self.task.compiled  # type: ignore[attr-defined]
+
+    @property
+    def state(self) -> Any:
+        """The world as its rules see it. Changes take effect."""
+        return self.rules.live_views(*self._records)[0]
+
+    @property
+    def agents(self) -> Any:
+        return self.rules.live_views(*self._records)[1]
 
     def reset(self, seed: int, start: Array) -> tuple[Array, Info]:
         observation = np.empty(self._observation_shape, np.float32)
         rewards = np.empty(self.task.n_agents)
+        self.running, self._step = False, None
         self.begin(np.uint64(seed), start, observation, rewards)
         self.running = True
-        info = {"rewards": rewards, "fitness": 0.0, "violation": None}
-        return observation, info | dict.fromkeys(self._counters, 0)
+        return observation, {"rewards": rewards, "fitness": 0.0, "violation": None} | self._counts()
 
     def step(self, action: Any) -> Transition:
         if not self.running:
@@ -57,44 +65,50 @@ class KernelWorld(World):
         action = as_actions(action, self.action_shape)
         observation = np.empty(self._observation_shape, np.float32)
         rewards = np.empty(len(action))
-        reward, total, violations, steps = self.advance(action, observation, rewards)
+        reward, total, endings, steps = self.advance(action, observation, rewards)
         if steps < 0:
             raise InputError(NOT_FINITE)
         truncated = steps >= self._episode_steps
-        self.running = not (violations or truncated)
-        violation = self._violations[violations]
+        self.running = not (endings or truncated)
+        violation = self._violations[endings]
         info = {"rewards": rewards, "fitness": total / self._scale, "violation": violation}
         if self._counters:
-            info.update(zip(self._counters, self.worlds["counts"][0, :, 0].tolist(), strict=True))
-        return observation, reward, violations != 0, truncated, info
+            info.update(self._counts())
+        return observation, reward, endings != 0, truncated, info
+
+    def _counts(self) -> Info:
+        return {name: self._records[0][field].item() for name, field in self._counters.items()}
 
     def begin(self, seed: np.uint64, start: Array, observation: Array, rewards: Array) -> None:
-        reset_once, _ = _one_lane(self.task.kernel)
-        reset_once(self.worlds, self.agents, seed, start, observation, rewards)
+        arguments = (*self._records, seed, start, observation, rewards)
+        _entry(_one_lane(self.rules.kernel)[0], *arguments)(*arguments)
 
     def advance(self, action: Array, observation: Array, rewards: Array) -> Outcome:
+        worlds, agents = self._records
         if self._step is None:
-            _, step_once = _one_lane(self.task.kernel)
-            self._step = step_once.specialised(
-                self.worlds, self.agents, action.copy(), observation, rewards
-            )
-        return self._step(self.worlds, self.agents, action, observation, rewards)
+            step_once = _one_lane(self.rules.kernel)[1]
+            self._step = _entry(step_once, worlds, agents, action.copy(), observation, rewards)
+        return self._step(worlds, agents, action, observation, rewards)
 
     def snapshot(self) -> Snapshot:
-        return snapshot(self.worlds, self.agents, 0, 0)
+        return self.task.snapshot(*self._records, 0, 0)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_step": None}
 
 
+def _entry(function: Compiled, *examples: Any) -> Callable[..., Any]:
+    return function.interpreted if is_plain() else function.specialised(*examples)
+
+
 @kernel
 def outcome_of(world: Record) -> Outcome:
-    return world.reward[0], world.total[0], world.violations[0], world.steps[0]
+    return float(world.reward[0]), float(world.total[0]), int(world.endings[0]), int(world.steps[0])
 
 
 @cache
 def _one_lane(rules: TaskKernel) -> tuple[Compiled, Compiled]:
-    reset, sense, step = rules
+    restart, advance, _ = rules
 
     def reset_once(
         worlds: Records,
@@ -104,21 +118,17 @@ def _one_lane(rules: TaskKernel) -> tuple[Compiled, Compiled]:
         observation: Array,
         rewards: Array,
     ) -> None:
-        open_episode(worlds[0], agents[0], 0, seed)
-        reset(worlds[0], agents[0], 0, start)
-        sense(worlds[0], agents[0])
+        open_episode(worlds[0], agents[0], 0, seed, start)
+        restart((worlds[0], agents[0]))
         read_lane(agents[0], 0, observation, rewards)
 
     def step_once(
         worlds: Records, agents: Records, action: Array, observation: Array, rewards: Array
     ) -> Outcome:
-        world = worlds[0]
         if not write_lane(agents[0], 0, action):
             return REFUSED
-        step(world, agents[0])
-        tally(world, agents[0])
-        sense(world, agents[0])
+        advance((worlds[0], agents[0]))
         read_lane(agents[0], 0, observation, rewards)
-        return outcome_of(world)
+        return outcome_of(worlds[0])
 
     return Compiled(reset_once), Compiled(step_once)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvarium.experiments.plan import PlannedRun
-from evolvarium.experiments.segment import Paused, Segment, register_once
+from evolvarium.experiments.segment import Outcome, Paused, Segment, outcome_of, register_once
 from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.simulation.gpu.frame import blank_frame, gpu_share
-from evolvarium.simulation.gpu.simulator import DeviceError, GpuSimulator
+from evolvarium.simulation.gpu.simulator import GpuSimulator
+from evolvarium.simulation.rollout import Simulator
 from evolvarium.training.evolutionary import EncodedMethod
 from evolvarium.training.run import Training
 from evolvarium.training.settings import Settings
@@ -63,25 +64,23 @@ def _kind(run: PlannedRun) -> _Kind | None:
     return _Kind(task.model_dump_json(), architecture, size, method.population * len(task.trials))
 
 
-def run_segments(segments: list[Segment]) -> list[Paused | None]:
-    """Advance each run on a thread of its own. None stands for one that raised an error."""
+def run_together(segments: list[Segment]) -> list[Outcome]:
+    """Each on a thread of its own. None is finished here, since champions are scored on the CPU."""
+
+    def run(segment: Segment) -> Outcome:
+        try:
+            return outcome_of(_advance, segment, gpu)
+        finally:
+            gpu.leave()
+
     register_once(segments[0].registered)
-    with (
-        GpuSimulator(members=len(segments)) as simulator,
-        ThreadPoolExecutor(len(segments)) as threads,
-    ):
-        return list(threads.map(_advance, segments, itertools.repeat(simulator)))
+    with GpuSimulator(members=len(segments)) as gpu, ThreadPoolExecutor(len(segments)) as threads:
+        return list(threads.map(run, segments))
 
 
-def _advance(segment: Segment, simulator: GpuSimulator) -> Paused | None:
-    try:
-        training = Training(Settings.from_json(segment.settings), simulator, segment.checkpoint)
-        training.advance_for(SEGMENT_SECONDS)
-        content = training.checkpoint()
-        return Paused(content, training.progress) if content else None
-    except DeviceError:
-        raise
-    except Exception:
-        return None  # the run's own fault, which the scheduler will meet again and report
-    finally:
-        simulator.leave()
+def _advance(settings: Settings, simulator: Simulator, checkpoint: bytes | None) -> Outcome:
+    training = Training(settings, simulator, checkpoint)
+    training.advance_for(SEGMENT_SECONDS)
+    content = training.checkpoint()
+    assert content is not None
+    return Paused(content, training.progress)

@@ -1,19 +1,20 @@
 """Keeping the workers busy, and the folder up to date."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from evolvarium.core.errors import InputError
 from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.plan import Plan, PlannedRun
-from evolvarium.experiments.segment import Failed, Outcome, Paused, Segment, registered_for
-from evolvarium.experiments.workers import Workers
+from evolvarium.experiments.segment import Failed, Outcome, Paused, Segment, Work, registered_for
+from evolvarium.experiments.workers import Lost, Workers
 from evolvarium.training.files import write_atomically
 from evolvarium.training.run_folder import ERROR_FILE
 
-TRIES = 2  # of a segment whose worker dies
+TRIES = 2  # of a segment whose worker is lost
 
 
 class Progress(NamedTuple):
@@ -27,37 +28,66 @@ class Job(NamedTuple):
     run: PlannedRun
     checkpoint: bytes | None
     progress: float = 0.0
-    deaths: int = 0
+    losses: int = 0
+
+
+@dataclass(eq=False)
+class Queue:
+    """Workers of one kind, and the runs that wait for them. A worker takes a group at a time."""
+
+    workers: Workers
+    work: Work
+    unstarted: Iterator[list[PlannedRun]]
+    paused: deque[list[Job]] = field(default_factory=deque)
 
 
 class Scheduler:
-    """Holds only the runs under way, so its memory does not grow with the experiment."""
+    """Holds only the runs under way, so its memory does not grow with the experiment.
 
-    def __init__(self, plan: Plan, folder: ExperimentFolder, workers: Workers) -> None:
-        self._plan, self._folder, self._workers = plan, folder, workers
+    The last queue's capacity bounds all of them, and it scores the runs that others complete.
+    """
+
+    def __init__(self, plan: Plan, folder: ExperimentFolder, queues: list[Queue]) -> None:
+        self._plan, self._folder, self._queues = plan, folder, queues
         self._registered = registered_for(plan)
         self._finished = sum(folder.of(run).is_finished for run in plan.runs())
         self._failed = 0
-        self._unstarted = self._new_jobs()
-        self._paused: deque[Job] = deque()
-        self._under_way: dict[Future[Outcome], Job] = {}
+        self._under_way: dict[Future[Any], tuple[Queue, list[Job]]] = {}
 
     def run(self, on_progress: Callable[[Progress], None] | None) -> None:
         self._fill()
         while True:
             if on_progress:
-                begun = sum(job.progress for job in (*self._under_way.values(), *self._paused))
+                groups = [jobs for _, jobs in self._under_way.values()]
+                groups += [jobs for queue in self._queues for jobs in queue.paused]
+                begun = sum(job.progress for jobs in groups for job in jobs)
                 on_progress(Progress(self._plan.size, self._finished, self._failed, begun))
             if not self._under_way:
                 return
             done, _ = wait(self._under_way, timeout=1, return_when=FIRST_COMPLETED)
-            outcomes = [self._collect(future) for future in done]
+            outcomes = [outcome for future in done for outcome in self._collect(future)]
             self._fill()  # first, so that no worker waits for the disk
             for run, outcome in outcomes:
                 self._store(run, outcome)
 
-    def _new_jobs(self) -> Iterator[Job]:
-        for run in self._plan.runs():
+    def _fill(self) -> None:
+        for queue in self._queues:
+            while self._has_room(queue) and (jobs := self._next_group(queue)):
+                segments = [Segment(j.run.settings, j.checkpoint, self._registered) for j in jobs]
+                self._under_way[queue.workers.start(queue.work, segments)] = queue, jobs
+
+    def _has_room(self, queue: Queue) -> bool:
+        own = sum(each is queue for each, _ in self._under_way.values())
+        in_all = self._queues[-1].workers.capacity()
+        return own < queue.workers.capacity() and len(self._under_way) < in_all
+
+    def _next_group(self, queue: Queue) -> list[Job]:
+        if queue.paused:
+            return queue.paused.popleft()
+        return next(filter(None, (list(self._new_jobs(runs)) for runs in queue.unstarted)), [])
+
+    def _new_jobs(self, runs: Iterable[PlannedRun]) -> Iterator[Job]:
+        for run in runs:
             folder = self._folder.of(run)
             if not folder.is_finished:
                 folder.claim(run.settings)
@@ -66,25 +96,22 @@ class Scheduler:
                 except InputError as error:
                     self._store(run, Failed(str(error)))
 
-    def _fill(self) -> None:
-        while len(self._under_way) < self._workers.capacity():
-            job = self._paused.popleft() if self._paused else next(self._unstarted, None)
-            if job is None:
-                return
-            segment = Segment(job.run.settings, job.checkpoint, self._registered)
-            self._under_way[self._workers.start(segment)] = job
+    def _collect(self, future: Future[Any]) -> list[tuple[PlannedRun, Outcome]]:
+        queue, jobs = self._under_way.pop(future)
+        outcomes = queue.workers.collect(future)
+        if isinstance(outcomes, Lost):
+            if jobs[0].losses + 1 < TRIES:
+                queue.paused.append([job._replace(losses=job.losses + 1) for job in jobs])
+                return []
+            outcomes = [Failed(f"{outcomes.reason} It was tried {TRIES} times.")] * len(jobs)
+        by_run = [(job.run, outcome) for job, outcome in zip(jobs, outcomes, strict=True)]
+        paused = [Job(run, *outcome) for run, outcome in by_run if isinstance(outcome, Paused)]
+        if going_on := [job for job in paused if job.progress < 1]:
+            queue.paused.append(going_on)
+        self._queues[-1].paused.extend([job] for job in paused if job.progress >= 1)
+        return by_run
 
-    def _collect(self, future: Future[Outcome]) -> tuple[PlannedRun, Outcome | None]:
-        job, outcome = self._under_way.pop(future), self._workers.collect(future)
-        if isinstance(outcome, Paused):
-            self._paused.append(Job(job.run, *outcome))
-        elif outcome is None and job.deaths + 1 < TRIES:
-            self._paused.append(job._replace(deaths=job.deaths + 1))
-        elif outcome is None:
-            outcome = Failed(f"Its worker died {TRIES} times, perhaps for lack of memory.")
-        return job.run, outcome
-
-    def _store(self, run: PlannedRun, outcome: Outcome | None) -> None:
+    def _store(self, run: PlannedRun, outcome: Outcome) -> None:
         folder = self._folder.of(run)
         if isinstance(outcome, Paused):
             folder.save_checkpoint(outcome.checkpoint)
@@ -92,6 +119,6 @@ class Scheduler:
             reason = " ".join(outcome.reason.split())
             write_atomically(folder.path / ERROR_FILE, f"{reason}\n\n{outcome.details}")
             self._failed += 1
-        elif outcome is not None:
+        else:
             folder.save_run(outcome)
             self._finished += 1

@@ -6,7 +6,8 @@ worker costs only seconds, and the coordinator is the only writer.
 
 import time
 import traceback
-from functools import cache
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -15,6 +16,7 @@ from evolvarium import __version__
 from evolvarium.core.errors import InputError
 from evolvarium.experiments.plan import Plan
 from evolvarium.extending.plugins import Registered
+from evolvarium.simulation.gpu.errors import DeviceError
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.training.run import Training
 from evolvarium.training.run_folder import RunFiles
@@ -42,15 +44,27 @@ class Failed(NamedTuple):
 
 
 Outcome = RunFiles | Paused | Failed
+Work = Callable[[list[Segment]], list[Outcome]]
 
 
-def run_segment(segment: Segment) -> Outcome:
+def run_segments(segments: list[Segment]) -> list[Outcome]:
+    """On the CPU, one after another."""
+    with Simulator() as simulator:
+        return [outcome_of(_advance, segment, simulator) for segment in segments]
+
+
+def outcome_of(
+    advance: Callable[[Settings, Simulator, bytes | None], Outcome],
+    segment: Segment,
+    simulator: Simulator,
+) -> Outcome:
     try:
         if segment.version != __version__:
             raise InputError(f"This worker has Evolvarium {__version__}, not {segment.version}.")
         register_once(segment.registered)
-        with Simulator() as simulator:
-            return _advance(Settings.from_json(segment.settings), simulator, segment.checkpoint)
+        return advance(Settings.from_json(segment.settings), simulator, segment.checkpoint)
+    except DeviceError:  # no fault of this run's
+        raise
     except (Exception, SystemExit) as error:  # a user's part can raise anything
         reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         return Failed(reason, traceback.format_exc())
@@ -71,6 +85,6 @@ def registered_for(plan: Plan) -> bytes:
     return cloudpickle.dumps(Registered.now(plan.cells[0].settings["task"]))
 
 
-@cache
+@lru_cache(maxsize=1)  # a cluster's worker may go back to an earlier version of a part
 def register_once(registered: bytes) -> None:
     cloudpickle.loads(registered).repeat()

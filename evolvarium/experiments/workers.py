@@ -6,30 +6,35 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from concurrent.futures import BrokenExecutor, Future
-from typing import Any
+from typing import Any, NamedTuple
 
 import loky
 import psutil
 
 from evolvarium.core.errors import InputError
 from evolvarium.core.extras import require_extra
-from evolvarium.experiments.segment import Failed, Outcome, Segment, run_segment
+from evolvarium.experiments.segment import Outcome, Segment, Work
 
 CONNECT_SECONDS = 20
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
+class Lost(NamedTuple):
+    """The worker or its GPU failed, so the same segments may be tried again."""
+
+    reason: str = "Its worker died, perhaps for lack of memory."
+
+
 class Workers(ABC):
     @abstractmethod
     def capacity(self) -> int:
-        """How many segments may be under way."""
+        """How many calls may be under way."""
 
     @abstractmethod
-    def start(self, segment: Segment) -> Future[Outcome]: ...
+    def start(self, work: Work, segments: list[Segment]) -> Future[Any]: ...
 
     @abstractmethod
-    def collect(self, future: Future[Outcome]) -> Outcome | None:
-        """None if the segment's worker died, and the segment may be tried again."""
+    def collect(self, future: Future[Any]) -> list[Outcome] | Lost: ...
 
     @abstractmethod
     def close(self) -> None: ...
@@ -41,26 +46,26 @@ class LocalWorkers(Workers):
     def __init__(self, count: int) -> None:
         self._count = count
         self._idle: list[Any] = []
-        self._busy: dict[Future[Outcome], Any] = {}
+        self._busy: dict[Future[Any], Any] = {}
 
     def capacity(self) -> int:
         return self._count
 
-    def start(self, segment: Segment) -> Future[Outcome]:
-        process = self._idle.pop() if self._idle else new_process()
-        future: Future[Outcome] = Future()
+    def start(self, work: Work, segments: list[Segment]) -> Future[Any]:
+        process = self._idle.pop() if self._idle else _new_process()
+        future: Future[Any] = Future()
         try:
-            future = process.submit(run_segment, segment)
+            future = process.submit(work, segments)
         except BrokenExecutor as error:  # it died while idle
             future.set_exception(error)
         self._busy[future] = process
         return future
 
-    def collect(self, future: Future[Outcome]) -> Outcome | None:
+    def collect(self, future: Future[Any]) -> list[Outcome] | Lost:
         process = self._busy.pop(future)
-        if isinstance(future.exception(), BrokenExecutor):
-            process.shutdown()
-            return None
+        if error := future.exception():
+            process.shutdown(kill_workers=True)
+            return Lost() if isinstance(error, BrokenExecutor) else Lost(str(error))
         self._idle.append(process)
         return future.result()
 
@@ -69,7 +74,7 @@ class LocalWorkers(Workers):
             process.shutdown(kill_workers=True)
 
 
-def new_process() -> Any:
+def _new_process() -> Any:
     return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
 
 
@@ -109,16 +114,15 @@ class ClusterWorkers(Workers):
             self._threads, self._counted_at = sum(threads.values()), time.monotonic()
         return max(2 * self._threads, 1)
 
-    def start(self, segment: Segment) -> Future[Outcome]:
-        return self._executor.submit(_run_wrapped, _Parcel(segment))
+    def start(self, work: Work, segments: list[Segment]) -> Future[Any]:
+        return self._executor.submit(_run_wrapped, _Parcel((work, segments)))
 
-    def collect(self, future: Future[Any]) -> Outcome | None:
-        """Dask itself tries a dead worker's segments again."""
+    def collect(self, future: Future[Any]) -> list[Outcome] | Lost:
         self._check_connected()
         if future.cancelled():
-            return None
+            return Lost()
         if error := future.exception():
-            return Failed(f"{type(error).__name__}: {error}")
+            return Lost(f"{type(error).__name__}: {error}")
         return future.result().content
 
     def _check_connected(self) -> None:
@@ -138,5 +142,6 @@ class _Parcel:
         self.content = content
 
 
-def _run_wrapped(segment: _Parcel) -> _Parcel:
-    return _Parcel(run_segment(segment.content))
+def _run_wrapped(call: _Parcel) -> _Parcel:
+    work, segments = call.content
+    return _Parcel(work(segments))

@@ -1,14 +1,21 @@
 """`register`: users' own parts, by name."""
 
+import importlib.util
+import re
+import sys
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import cloudpickle
 import gymnasium as gym
 
 from evolvarium import _register_env
+from evolvarium.core.errors import InputError
 from evolvarium.core.registry import Registry, canonical
 from evolvarium.core.search import Search
 from evolvarium.core.task import Task
 from evolvarium.envs.catalogue import TASKS
+from evolvarium.kernels.fingerprint import LIBRARIES, is_ours
 from evolvarium.training.catalogue import METHODS
 from evolvarium.training.evolutionary import SEARCHES
 
@@ -16,9 +23,10 @@ REGISTRIES: tuple[Registry[Any], ...] = (TASKS, METHODS, SEARCHES)
 
 
 def register(name: str, part: type) -> None:
-    """Give a name to a Task, Method, Encoding, Search or plain policy class.
+    """Give a name to a Controller, Task, Method, Encoding, Search or plain policy class.
 
-    An encoding or a policy becomes a method. A task also gets the id "evolvarium/NAME-v0".
+    A controller, an encoding or a policy becomes a method. A task also gets the id
+    "evolvarium/NAME-v0". A name that you have given before passes to the new class.
     """
     if isinstance(part, type) and issubclass(part, Task):
         TASKS.register(name, part)
@@ -30,6 +38,42 @@ def register(name: str, part: type) -> None:
         METHODS.register(name, part)
 
 
+def load_plugin(path: Path) -> None:
+    """Run a Python file that registers parts, as if it were imported."""
+    path = path.expanduser().resolve()
+    name = re.sub(r"\W", "_", path.stem)
+    if getattr(sys.modules.get(name), "__file__", None) == str(path):
+        return
+    if name in sys.modules or name in LIBRARIES:
+        name = f"{name}_plugin_{len(sys.modules)}"
+    if path.suffix != ".py" or not path.is_file():
+        raise InputError(f"--plugin takes a Python file, and there is none at {path}.")
+    spec: Any = importlib.util.spec_from_file_location(name, path)
+    before = Registered.now().parts, set(gym.registry)
+    sys.path.append(str(path.parent))
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    # From its source, since Python's own cache can miss an edit within one second.
+    exec(compile(path.read_bytes(), str(path), "exec"), vars(sys.modules[name]))
+    if (Registered.now().parts, set(gym.registry)) == before:
+        raise InputError(
+            f"{path} registers nothing. Call evolvarium.register(NAME, CLASS) in it, outside "
+            'any `if __name__ == "__main__":`.'
+        )
+    # A cluster's workers have neither the file nor the modules beside it, so all are sent along.
+    for module in list(sys.modules.values()):
+        if module is sys.modules[name] or _lies_in(module, path.parent):
+            cloudpickle.register_pickle_by_value(module)
+
+
+def _lies_in(module: Any, folder: Path) -> bool:
+    """Whether it was imported from this folder, which an environment inside it is not."""
+    file = getattr(module, "__dict__", {}).get("__file__")
+    if not file or is_ours(module) or module.__name__ not in sys.modules:
+        return False
+    root = folder / module.__name__.partition(".")[0]
+    return Path(file) == root.with_suffix(".py") or Path(file).is_relative_to(root)
+
+
 class Registered(NamedTuple):
     """What calls in this process have registered, for a worker process to register too."""
 
@@ -37,7 +81,7 @@ class Registered(NamedTuple):
     gymnasium_ids: dict[str, Any]
 
     @classmethod
-    def now(cls, task: str) -> "Registered":
+    def now(cls, task: str = "") -> "Registered":
         parts = [item for registry in REGISTRIES for item in registry.offered.items()]
         return cls(parts, {task: gym.registry[task]} if task in gym.registry else {})
 

@@ -1,12 +1,10 @@
 """Compiling kernels with numba, behind a disk cache that is never stale."""
 
 import contextlib
-import hashlib
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
@@ -14,7 +12,9 @@ import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
-from evolvarium.kernels import simd, vector_code
+from evolvarium.kernels.cache import KernelCache, toolchain
+from evolvarium.kernels.fingerprint import Fingerprint
+from evolvarium.kernels.lanes import with_attributes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,7 +25,6 @@ _entry_point_owners: list[object] = []  # numba frees machine code along with it
 
 def kernel(function: Function) -> Function:
     """Let compiled code call `function`. It is inlined there, and may not allocate arrays."""
-    function.is_kernel = True  # type: ignore[attr-defined]
     register_jitable(forceinline=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(
         function
     )
@@ -36,11 +35,15 @@ class Compiled:
     """A kernel that Python can call. It is compiled on first use, and releases the GIL."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function: Any = function
+        self.function: Any = function
         self._entry_points: dict[object, Callable[..., Any]] = {}
 
     def __call__(self, *arguments: Any) -> Any:
         return self.specialised(*arguments)(*arguments)
+
+    def interpreted(self, *arguments: Any) -> Any:
+        """The same call in plain Python, where records get their fields as attributes too."""
+        return self.function(*map(_with_attributes, arguments))
 
     def specialised(self, *examples: Any) -> Callable[..., Any]:
         """The machine code for arguments like these. It checks no types, so it is quick to call."""
@@ -53,17 +56,16 @@ class Compiled:
 
     def _compile(self, examples: tuple[Any, ...]) -> Callable[..., Any]:
         signature = tuple(numba.typeof(example) for example in examples)
-        source = self._function
-        function = FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
-        # numba names cache files after the function and overlooks edits to its callees. A name per
-        # version and signature also keeps processes that compile at once out of each other's files.
-        digest = hashlib.sha256(repr((list(_ingredients(source, set())), signature)).encode())
-        for module in (simd, vector_code):
-            digest.update(Path(str(module.__file__)).read_bytes())
-        function.__qualname__ = f"{source.__name__}_{digest.hexdigest()[:20]}"
+        source = self.function
+        function = FunctionType(
+            source.__code__, source.__globals__, None, source.__defaults__, source.__closure__
+        )
+        # numba's own cache overlooks edits to whatever a function calls.
+        digest = Fingerprint(source, repr(signature), toolchain()).digest
+        function.__qualname__ = f"{source.__name__}_{digest[:24]}"
         dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
         with contextlib.suppress(RuntimeError):  # raised when no cache folder is writable
-            dispatcher.enable_caching()
+            dispatcher._cache = KernelCache(function)
         with event.install_listener("numba:compile", _Announcer(source.__name__)):
             entry_point: Callable[..., Any] = dispatcher.compile(signature)
         _entry_point_owners.append(dispatcher)
@@ -82,6 +84,12 @@ class _Announcer(event.Listener):
         """Only the start is news."""
 
 
+def _with_attributes(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_with_attributes, value))
+    return value.view(with_attributes(value.dtype)) if isinstance(value, np.ndarray) else value
+
+
 def _kind(value: Any) -> object:
     """What decides a value's numba type, found faster than `numba.typeof` does."""
     if isinstance(value, np.ndarray):
@@ -89,31 +97,3 @@ def _kind(value: Any) -> object:
     if isinstance(value, tuple):
         return type(value), *map(_kind, value)
     return value.dtype if isinstance(value, np.void) else type(value)
-
-
-def _ingredients(value: Any, seen: set[object]) -> Iterator[object]:
-    """The bytecode and constants that end up in a kernel's machine code, its callees' included."""
-    if isinstance(value, FunctionType):
-        yield value.__qualname__
-        if value in seen:
-            return
-        seen.add(value)
-        code = value.__code__
-        yield from _ingredients(code, seen)
-        used = [value.__globals__.get(name) for name in code.co_names]
-        modules = [vars(module) for module in used if isinstance(module, ModuleType)]
-        used += [module.get(name) for module in modules for name in code.co_names]
-        used += [cell.cell_contents for cell in value.__closure__ or ()]
-        for item in used:
-            if not isinstance(item, FunctionType) or hasattr(item, "is_kernel"):
-                yield from _ingredients(item, seen)
-    elif isinstance(value, CodeType):
-        yield value.co_code, value.co_names
-        yield from _ingredients(value.co_consts, seen)
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _ingredients(item, seen)
-    elif isinstance(value, np.ndarray):
-        yield value.dtype, value.tobytes()
-    elif isinstance(value, int | float | str | np.generic | type):
-        yield value

@@ -42,6 +42,11 @@ def _order(field: np.dtype[Any]) -> tuple[bool, int]:
     return field.itemsize % CACHE_LINE != 0, -field.base.itemsize
 
 
+def with_attributes(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Fields become attributes in Python too, for kernels that are run uncompiled."""
+    return np.dtype((np.record, dtype)) if dtype.names else dtype
+
+
 def allocate(dtype: np.dtype[Any], *shape: int) -> Records:
     """Zeroed records that start on a cache line."""
     size = math.prod(shape) * dtype.itemsize

@@ -40,12 +40,6 @@ def floor(x: Real) -> Real:
 
 
 @kernel
-def root(x: Real) -> Real:
-    """NaN for a negative number, where `math.sqrt` would raise outside compiled code."""
-    return np.sqrt(x)
-
-
-@kernel
 def clip(x: Real, low: Real, high: Real) -> Real:
     """NaN becomes `low`, so that the result is always safe to index with."""
     x = x if x > low else low

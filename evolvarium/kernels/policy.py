@@ -11,9 +11,11 @@ import numpy as np
 from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
-from evolvarium.core.policy import Gauge
+from evolvarium.core.offers import Analyses
+from evolvarium.core.policy import Gauge, Policy
 from evolvarium.kernels.jit import Compiled, kernel
 from evolvarium.kernels.lanes import allocate, layout
+from evolvarium.kernels.rules.plain import is_plain
 
 
 @kernel
@@ -25,7 +27,7 @@ class PolicyKernel(NamedTuple):
     """A family of policies as kernels over a block of lanes. See docs/architecture.md."""
 
     begin: Callable[..., None]  # (parameters, memory, lane, policy, seed)
-    act: Callable[..., None]  # (parameters, memory, agents): reads observations, sets actions
+    act: Callable[..., None]  # (parameters, memory, agents): sets actions, within [-1, 1]
     end: Callable[..., None] = _carry_on  # (memory, lane): `act` may now skip this lane
 
 
@@ -35,6 +37,7 @@ class Architecture(ABC):
 
     kernel: ClassVar[PolicyKernel]
     suits_gpu: ClassVar[bool] = False
+    is_written_as_rules: ClassVar[bool] = False  # and so can run in plain Python
     body: Body
 
     @abstractmethod
@@ -43,6 +46,13 @@ class Architecture(ABC):
 
     def inspect(self, parameters: Records, memory: Any) -> dict[str, Gauge]:
         """The state of a one-lane memory."""
+        return {}
+
+    def analyses(self) -> Analyses:
+        return {}
+
+    def ablations(self, parameters: Records) -> dict[str, Policy]:
+        """One row's policy without each of its parts."""
         return {}
 
     def for_gpu(self, parameters: Records) -> tuple[Self, Array]:
@@ -92,7 +102,9 @@ class KernelPolicy:
             self.parameters, self._memory, self._agents, starting, self._seed, observation, action
         )  # fmt: skip
         if self._act is None:
-            self._act = _act_once(self.architecture.kernel).specialised(*arguments)
+            act_once = _act_once(self.architecture.kernel)
+            is_interpreted = self.architecture.is_written_as_rules and is_plain()
+            self._act = act_once.interpreted if is_interpreted else act_once.specialised(*arguments)
         if not self._act(*arguments):
             raise InputError("The observation holds NaN.")
         return action
@@ -102,6 +114,12 @@ class KernelPolicy:
         if self._memory is None:
             return {}
         return self.architecture.inspect(self.parameters, self._memory)
+
+    def analyses(self) -> Analyses:
+        return self.architecture.analyses()
+
+    def ablations(self) -> dict[str, Policy]:
+        return self.architecture.ablations(self.parameters)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_act": None}
@@ -125,6 +143,14 @@ class PolicyBatch(Sequence[KernelPolicy]):
         if isinstance(index, slice):
             return PolicyBatch(self.architecture, self.parameters[index].copy())
         return KernelPolicy(self.architecture, self.parameters[[index]])
+
+
+def reset_with_seed(policy: Policy, seed: int) -> None:
+    """A plain policy's `reset` takes none."""
+    if isinstance(policy, KernelPolicy):
+        policy.reset(seed)
+    else:
+        policy.reset()
 
 
 def stacked(parts: Sequence[KernelPolicy | PolicyBatch]) -> PolicyBatch:

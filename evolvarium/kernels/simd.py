@@ -21,20 +21,6 @@ def each_lane(rule: Callable[..., None], record: Record, *more: Any) -> None:
         rule(lane, record, *more)
 
 
-def any_lane(test: Callable[..., bool], record: Record, *more: Any) -> bool:
-    """Whether the kernel `test(lane, record, *more)` holds in some lane."""
-    return any(test(lane, record, *more) for lane in range(len(record.lanes)))
-
-
-def each_lane_where(
-    test: Callable[..., bool], rule: Callable[..., None], record: Record, *more: Any
-) -> None:
-    """For rare events: all lanes take `test(lane, record)`, and those that pass go one by one."""
-    for lane in range(len(record.lanes)):
-        if test(lane, record):
-            rule(lane, record, *more)
-
-
 def scratch(record: Record) -> Record:
     """This record or one like it, for values that the calling kernel writes and then reads.
 
@@ -66,29 +52,6 @@ def _each_lane(rule, record, *more):  # type: ignore[no-untyped-def]
 
     def many_lanes(rule, record, *more):  # type: ignore[no-untyped-def]
         vector_code.side_by_side(rule, record, more)
-
-    return one_lane if _is_one_lane(record) else many_lanes
-
-
-@_compiled_as(any_lane)
-def _any_lane(test, record, *more):  # type: ignore[no-untyped-def]
-    def one_lane(test, record, *more):  # type: ignore[no-untyped-def]
-        return test(0, record, *more)
-
-    def many_lanes(test, record, *more):  # type: ignore[no-untyped-def]
-        return vector_code.any_passes(test, record, more)
-
-    return one_lane if _is_one_lane(record) else many_lanes
-
-
-@_compiled_as(each_lane_where)
-def _each_lane_where(test, rule, record, *more):  # type: ignore[no-untyped-def]
-    def one_lane(test, rule, record, *more):  # type: ignore[no-untyped-def]
-        if test(0, record):
-            rule(0, record, *more)
-
-    def many_lanes(test, rule, record, *more):  # type: ignore[no-untyped-def]
-        vector_code.those_that_pass(test, rule, record, more)
 
     return one_lane if _is_one_lane(record) else many_lanes
 

@@ -19,7 +19,6 @@ FEWEST_LANES = 4  # that LLVM makes a vector of
 HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[-1]
 # From these, two and four vectors in flight hide most latency.
 SEVERAL_LANES, MANY_LANES = 16, 64 if HAS_AVX512 else 32
-FLAG = ir.IntType(32)  # as wide as most fields, so that a vector of answers needs no packing
 
 
 @intrinsic
@@ -31,40 +30,6 @@ def side_by_side(typing: Any, rule: Any, record: Any, more: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(rule, record, more), generate
-
-
-@intrinsic
-def any_passes(typing: Any, test: Any, record: Any, more: Any) -> Any:
-    bind = _call_by_lane(typing, test, record, *more)
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        mask = _answers(builder, _lanes(record), bind(context, builder, *values[1:]))
-        return cgutils.is_not_null(builder, mask)
-
-    return types.boolean(test, record, more), generate
-
-
-@intrinsic
-def those_that_pass(typing: Any, test: Any, rule: Any, record: Any, more: Any) -> Any:
-    bind_test, bind_rule = (
-        _call_by_lane(typing, test, record),
-        _call_by_lane(typing, rule, record, *more),
-    )
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        mask = _answers(builder, _lanes(record), bind_test(context, builder, values[2]))
-        call, left = (
-            bind_rule(context, builder, *values[2:]),
-            cgutils.alloca_once_value(builder, mask),
-        )
-        resize = builder.zext if mask.type.width < cgutils.intp_t.width else builder.trunc
-        with cgutils.for_range(builder, resize(builder.ctpop(mask), cgutils.intp_t)):
-            bits = builder.load(left)
-            builder.store(builder.and_(bits, builder.sub(bits, bits.type(1))), left)
-            call(resize(builder.cttz(bits, cgutils.true_bit), cgutils.intp_t))
-        return context.get_dummy_value()
-
-    return types.none(test, rule, record, more), generate
 
 
 @intrinsic
@@ -103,20 +68,6 @@ def _call_by_lane(typing: Any, kernel: Any, *kinds: Any) -> Callable[..., Any]:
     return bind
 
 
-def _answers(builder: Any, lanes: int, test: Callable[[Any], Any]) -> Any:
-    """An integer with a bit for each lane."""
-    vector = ir.VectorType(FLAG, lanes)
-    flags = cgutils.alloca_once(builder, vector)
-    first = builder.bitcast(flags, FLAG.as_pointer())
-    _independent_loop(
-        builder,
-        lanes,
-        lambda lane: builder.store(builder.sext(test(lane), FLAG), builder.gep(first, [lane])),
-    )
-    passed = builder.icmp_signed("<", builder.load(flags), vector(None))
-    return builder.bitcast(passed, ir.IntType(lanes))
-
-
 def _independent_loop(builder: Any, lanes: int, body: Callable[[Any], Any]) -> None:
     """See "llvm.loop.parallel_accesses" in LLVM's language reference."""
     if lanes < FEWEST_LANES or builder.module.triple.startswith("nvptx"):  # a GPU has no vectors
@@ -134,14 +85,20 @@ def _independent_loop(builder: Any, lanes: int, body: Callable[[Any], Any]) -> N
             if instruction.opname in ("load", "store", "call"):
                 instruction.set_metadata("llvm.access.group", accesses)
     vectors = 4 if lanes >= MANY_LANES else 2 if lanes >= SEVERAL_LANES else 1
-    hints = [
-        module.add_metadata(["llvm.loop.parallel_accesses", accesses]),
-        module.add_metadata(["llvm.loop.unroll.disable"]),
-        module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(vectors)]),
-    ]
+    hint_loop(
+        latch.terminator,
+        ["parallel_accesses", accesses],
+        ["unroll.disable"],
+        ["interleave.count", ir.IntType(32)(vectors)],
+    )
+
+
+def hint_loop(jump_back: Any, *hints: list[Any]) -> None:
+    module = jump_back.module
+    named = [module.add_metadata([f"llvm.loop.{name}", *more]) for name, *more in hints]
     node = _DistinctNode(module, [], name=str(len(module.metadata)))
-    node.operands = (node, *hints)
-    latch.terminator.set_metadata("llvm.loop", node)
+    node.operands = (node, *named)
+    jump_back.set_metadata("llvm.loop", node)
 
 
 class _DistinctNode(ir.MDValue):

@@ -1,5 +1,6 @@
 """The study of Hamann, Schmickl and Crailsheim (2011)."""
 
+from evolvarium.analysis import own_sections
 from evolvarium.analysis.explanation import Explanation
 from evolvarium.papers import hormone_champions as champions
 from evolvarium.papers import hormone_comparisons as comparisons
@@ -30,7 +31,9 @@ EXPERIMENTS = {
 
 NOISY, BEST_AHHS = ("ahhs-noise",), ("ahhs", "ahhs-noise")
 PARTS = {
-    "4": Part("Summed mappings", of_the_best(Explanation.mappings, Explanation.generations), NOISY),
+    "4": Part(
+        "Summed mappings", of_the_best(own_sections.mappings, own_sections.generations), NOISY
+    ),
     "6": Part("AHHS against NEAT", comparisons.against_neat, ("ahhs", "neat")),
     "literal-motor": Part(
         "Figure 6 with the literal motor",
@@ -41,13 +44,13 @@ PARTS = {
     "hormones": Part("More hormones", comparisons.hormone_counts, ("ahhs", "hormone-counts")),
     "7": Part("Noise", comparisons.noise, BEST_AHHS),
     "8": Part("An episode", of_the_best(Explanation.traces), NOISY),
-    "9": Part("A whole controller", of_the_best(Explanation.diagram), NOISY),
-    "10": Part("Bifurcations", of_the_best(Explanation.bifurcation), NOISY),
+    "9": Part("A whole controller", of_the_best(own_sections.diagram), NOISY),
+    "10": Part("Bifurcations", of_the_best(own_sections.bifurcation), NOISY),
     "11": Part("The number of rules", comparisons.rule_counts, ("ahhs", "rule-counts")),
     "12": Part("The most influential sensors", champions.influential_sensors, NOISY),
     "13": Part(
         "The vector field of two hormones",
-        of_the_best(Explanation.vector_field, hormones=2),
+        of_the_best(own_sections.vector_field, hormones=2),
         ("hormone-counts",),
     ),
     "14": Part("Oscillations", champions.oscillations, NOISY),

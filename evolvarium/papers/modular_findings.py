@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from evolvarium.analysis import own_sections
 from evolvarium.analysis.explanation import Explanation
 from evolvarium.analysis.mutation import MutationEffects, mutation_effects
 from evolvarium.analysis.plots.comparison import (
@@ -101,7 +102,7 @@ def _mean_band(histories: list[History], column: str) -> Band:
 
 def best_network(runs: Runs) -> Findings:
     best = runs.where(method="modular-age").best()
-    figure, caption = Explanation(Subject.of(best, None, {})).network()
+    figure, caption = own_sections.network(Explanation(Subject.of(best, None, {})))
     yield Picture(figure, f"The fittest modular champion. {caption}")
 
 

@@ -8,18 +8,20 @@ from evolvarium.core.arrays import Array
 from evolvarium.core.policy import Policy
 from evolvarium.core.search import State
 from evolvarium.core.task import Episodes, Task
+from evolvarium.envs.episode import STEPS
 from evolvarium.kernels.jit import Compiled
 from evolvarium.kernels.noise import GOLDEN_RATIO, scramble
 from evolvarium.kernels.policy import PolicyBatch
-from evolvarium.simulation.rollout import STEPS, Simulator
+from evolvarium.simulation.rollout import Simulator
 from evolvarium.simulation.scores import Scores
 
 
 class Evaluator:
     """A reused result is charged like a simulated one, so reuse never changes an outcome."""
 
-    def __init__(self, task: Task, simulator: Simulator) -> None:
+    def __init__(self, task: Task, simulator: Simulator, policies_are_random: bool = False) -> None:
         self.task = task
+        self.is_random = task.is_random or policies_are_random
         self.evaluations = self.steps = self.simulated_steps = 0
         self._simulator = simulator
         self._known: dict[int, Array] = {}  # the last batch's outcomes, by phenotype

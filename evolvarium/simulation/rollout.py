@@ -12,12 +12,18 @@ from evolvarium.core.arrays import Array, Records
 from evolvarium.core.errors import InputError, brief
 from evolvarium.core.policy import Policy
 from evolvarium.core.task import Episodes, Task, TaskKernel, World
-from evolvarium.envs.episode import has_ended, open_episode, tally
+from evolvarium.envs.episode import FIRST_COUNTER, FITNESS, open_episode
 from evolvarium.kernels.jit import Compiled, kernel
-from evolvarium.kernels.policy import Architecture, KernelPolicy, PolicyBatch, PolicyKernel, stacked
-from evolvarium.kernels.simd import align_stack, any_lane
+from evolvarium.kernels.policy import (
+    Architecture,
+    KernelPolicy,
+    PolicyBatch,
+    PolicyKernel,
+    reset_with_seed,
+    stacked,
+)
+from evolvarium.kernels.simd import align_stack
 
-FITNESS, STEPS, FIRST_COUNTER = range(3)  # the last axis of outcomes [policy, episode, :]
 MOST_WORKERS = 1024
 
 
@@ -109,9 +115,7 @@ def check_fit(architecture: Architecture, task: Task) -> None:
 def reset_policy(policy: Policy, task: Task, seed: int) -> None:
     if isinstance(policy, KernelPolicy):
         check_fit(policy.architecture, task)
-        policy.reset(seed)
-    else:
-        policy.reset()
+    reset_with_seed(policy, seed)
 
 
 def blank_outcomes(policies: Sequence[Policy], task: Task, episodes: Episodes) -> Array:
@@ -140,7 +144,7 @@ def _play(policy: Policy, world: World, seed: int, start: Array) -> list[float]:
 
 @cache
 def fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Callable[..., None]:
-    reset, sense, step = task
+    restart, advance, report = task
     begin, act, end = policy
 
     def rollout(
@@ -162,24 +166,20 @@ def fused_rollout(task: TaskKernel, policy: PolicyKernel) -> Callable[..., None]
                 if not world.playing[lane] and started < len(jobs):
                     world.job[lane] = jobs[started]
                     row, episode = divmod(jobs[started], len(seeds))
-                    open_episode(world, agents, lane, seeds[episode])
-                    reset(world, agents, lane, starts[episode])
+                    open_episode(world, agents, lane, seeds[episode], starts[episode])
                     begin(parameters, memory, lane, row, seeds[episode])
                     started += 1
+            restart((world, agents))
             while True:
-                sense(world, agents)
                 act(parameters, memory, agents)
-                step(world, agents)
-                tally(world, agents)
-                if any_lane(has_ended, world):
+                if advance((world, agents)):
                     break
+            report((world, agents))
             for lane in range(len(world.lanes)):
                 if world.ended[lane]:
                     row, episode = divmod(world.job[lane], len(seeds))
-                    outcome = outcomes[row, episode]
-                    outcome[FITNESS], outcome[STEPS] = world.total[lane], world.steps[lane]
-                    for counter in range(len(outcome) - FIRST_COUNTER):
-                        outcome[FIRST_COUNTER + counter] = world.counts[counter, lane]
+                    for place in range(len(world.outcome)):
+                        outcomes[row, episode, place] = world.outcome[place, lane]
                     world.playing[lane] = 0
                     end(memory, lane)
                     finished += 1

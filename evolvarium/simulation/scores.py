@@ -7,7 +7,7 @@ import numpy as np
 
 from evolvarium.core.arrays import Array
 from evolvarium.core.task import Task
-from evolvarium.simulation.rollout import FIRST_COUNTER, FITNESS, STEPS
+from evolvarium.envs.episode import FIRST_COUNTER, FITNESS, STEPS
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,14 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 from evolvarium import __version__
 from evolvarium.core.arrays import Array
 from evolvarium.core.encoding import Json
 from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.offers import Analyses, offered
 from evolvarium.core.policy import Gauge, Policy
 from evolvarium.core.registry import canonical
+from evolvarium.core.seeds import checked_seed
+from evolvarium.kernels.policy import reset_with_seed
 from evolvarium.training.files import document, read_document, reading, write_atomically
 from evolvarium.training.settings import Settings
 
@@ -27,14 +29,22 @@ class TrainedPolicy:
         decoder = settings.method.decoder(settings.task)
         self.controller: Policy = decoder.decode(decoder.parse(genome))[0]
 
-    def reset(self) -> None:
-        self.controller.reset()
+    def reset(self, seed: int = 0) -> None:
+        """A controller that draws random numbers draws those of the episode with this seed."""
+        reset_with_seed(self.controller, checked_seed(seed))
 
     def act(self, observation: Array) -> Array:
         return self.controller.act(observation)
 
     def state(self) -> dict[str, Gauge]:
-        return live_state(self.controller)
+        return offered(self.controller, "state")
+
+    def analyses(self) -> Analyses:
+        return offered(self.controller, "analyses")
+
+    def ablations(self) -> dict[str, Policy]:
+        decoder = self.settings.method.decoder(self.settings.task)
+        return decoder.ablations(decoder.parse(self.genome)) | offered(self.controller, "ablations")
 
     def to_text(self) -> str:
         content = {"evolvarium": self.made_by, **self.settings.to_json(), "genome": self.genome}
@@ -46,11 +56,6 @@ class TrainedPolicy:
     def __repr__(self) -> str:
         method, task = self.settings.method, self.settings.task
         return f"TrainedPolicy({method.name} on {task.name}, seed {self.settings.seed})"
-
-
-def live_state(policy: Any) -> dict[str, Gauge]:
-    """A policy need not offer `state()`."""
-    return policy.state() if callable(getattr(policy, "state", None)) else {}
 
 
 def save(policy: TrainedPolicy, path: Location) -> None:

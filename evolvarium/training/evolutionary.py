@@ -40,7 +40,7 @@ class EvolutionaryMethod(Method):
         self, policies: Sequence[Policy], evaluator: Evaluator, generation: int, episode_set: int
     ) -> Assessment:
         """One fresh set of trials, shared by all."""
-        is_exact = not evaluator.task.is_random
+        is_exact = not evaluator.is_random
         episodes = evaluator.task.episodes_for(Purpose.TRAINING, episode_set)
         return Assessment(evaluator.score(policies, episodes, repeats=is_exact), is_exact)
 

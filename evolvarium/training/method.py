@@ -50,6 +50,10 @@ class Method(Named):
     def can_train(cls) -> bool:
         return True
 
+    def is_random(self, task: Task) -> bool:
+        """Whether its policies draw random numbers, so that one episode is no exact score."""
+        return False
+
     def check(self, task: Task) -> None:
         """Raise InputError, before any work starts, if training could not succeed."""
         self.decoder(task)

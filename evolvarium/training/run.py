@@ -47,11 +47,9 @@ class Training:
         self._simulator = simulator
         task = settings.task
         self._decoder = settings.method.decoder(task)
-        self._evaluator, self._validator = (
-            Evaluator(task, simulator),
-            Evaluator(task, simulator.on_cpu),
-        )
-        sets = task.validation_sets if task.is_random else 1
+        self._evaluator = Evaluator(task, simulator, settings.method.is_random(task))
+        self._validator = Evaluator(task, simulator.on_cpu)
+        sets = task.validation_sets if self._evaluator.is_random else 1
         self._validation = task.episodes_for(Purpose.VALIDATION, sets=sets)
         self._trainer = settings.method.trainer(self._evaluator, settings.seed, settings.budget)
         if checkpoint is not None:

@@ -58,6 +58,7 @@ class Settings:
             method = method.replace(**given["method"])
         else:
             method = method_class(**given["method"])
+        task.check()
         method.check(task)
         budget = Budget(**given["budget"])
         return cls(

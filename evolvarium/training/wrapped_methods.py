@@ -26,7 +26,7 @@ def as_method(name: str, part: Any) -> type[Method]:
                 method.__doc__ = part.__doc__
                 return method
     raise InputError(
-        f"'{name}' must be a class: a Task, Method, Encoding or Search, "
+        f"'{name}' must be a class: a Controller, Task, Method, Encoding or Search, "
         "or one with reset() and act()."
     )
 

@@ -25,6 +25,7 @@ OVERSAMPLING = 2
 
 
 def agent_colour(agent: int) -> Colour:
+    """The one that gauges and plots give the agent with this index."""
     return SERIES[agent % len(SERIES)]
 
 
@@ -39,11 +40,18 @@ def _font(size: int) -> pygame.font.Font:
 
 
 class Canvas:
+    """A picture `width` by `height` pixels, with (0, 0) at the top left.
+
+    A colour is red, green and blue from 0 to 255, or a name such as "gold". A point is (x, y).
+    """
+
+    agent_colour = staticmethod(agent_colour)
+
     def __init__(self, width: int, height: int, background: Colour = PAPER) -> None:
         if not pygame.font.get_init():  # other code may have called pygame.quit()
             pygame.font.init()
             _font.cache_clear()
-        self._size = (width, height)
+        self.width, self.height = self._size = width, height
         self._surface = pygame.Surface((width * OVERSAMPLING, height * OVERSAMPLING), depth=32)
         self._surface.fill(background)
 
@@ -71,7 +79,7 @@ class Canvas:
         (left, top), (right, bottom) = np.min(scaled, axis=0), np.max(scaled, axis=0)
         film = pygame.Surface((right - left + 1, bottom - top + 1), pygame.SRCALPHA)
         inside = [(x - left, y - top) for x, y in scaled]
-        pygame.draw.polygon(film, (*colour, round(255 * opacity)), inside)
+        pygame.draw.polygon(film, (*pygame.Color(colour)[:3], round(255 * opacity)), inside)
         self._surface.blit(film, (left, top))
 
     def line(self, colour: Colour, points: Sequence[Point], width: float = 1.0) -> None:
@@ -93,7 +101,7 @@ class Canvas:
     def text(
         self, words: str, at: Point, size: int = 22, colour: Colour = INK, anchor: str = "midleft"
     ) -> None:
-        image = _font(size * OVERSAMPLING).render(words, True, colour)
+        image = _font(size * OVERSAMPLING).render(str(words), True, colour)
         self._surface.blit(image, image.get_rect(**{anchor: _scaled(at)}))
 
     def banner(self, words: str, centre: Point, colour: Colour) -> None:

@@ -1,5 +1,6 @@
 """The panel under a scene that shows a controller's live state."""
 
+import itertools
 import math
 from collections import deque
 
@@ -23,7 +24,7 @@ MARGIN = 28
 TITLE_HEIGHT, STATUS_HEIGHT = 30, 36
 GAUGE_HEIGHT = 120
 NARROWEST_CELL = 150
-MOST_ROWS = 3
+MOST_ROWS = MOST_GAUGES = 3
 REMEMBERED_STEPS = 200
 
 
@@ -35,7 +36,7 @@ class Dashboard:
         self._recent: deque[dict[str, Gauge]] = deque(maxlen=REMEMBERED_STEPS)
 
     def note(self, state: dict[str, Gauge]) -> None:
-        self._recent.append(state)
+        self._recent.append(dict(itertools.islice(state.items(), MOST_GAUGES)))
 
     def draw(self, status: str, hint: str) -> Array:
         state = self._recent[-1] if self._recent else {}
@@ -50,8 +51,9 @@ class Dashboard:
         return canvas.frame()
 
     def _draw_gauge(self, canvas: Canvas, name: str, top: float) -> None:
-        gauge = self._recent[-1][name]
-        cells = list(np.ndindex(gauge.values.shape))
+        gauge = Gauge.over_time([state[name] for state in self._recent])
+        now = gauge.values[-1]
+        cells = list(np.ndindex(now.shape))
         most_columns = (self._width - 2 * MARGIN) // NARROWEST_CELL
         shown = cells[: most_columns * MOST_ROWS]
         title = f"{name} ({gauge.low:g} to {gauge.high:g})"
@@ -61,20 +63,16 @@ class Dashboard:
         rows = max(math.ceil(len(shown) / most_columns), 1)
         columns = max(math.ceil(len(shown) / rows), 1)
         width, height = (self._width - 2 * MARGIN + 12) / columns, GAUGE_HEIGHT / rows
-        values = np.array([state[name].values for state in self._recent])
         span = gauge.high - gauge.low
-        shares, zero = ((values - gauge.low) / span).clip(0, 1), min(max(-gauge.low / span, 0), 1)
+        shares = np.nan_to_num((gauge.values - gauge.low) / span).clip(0, 1)
+        zero = min(max(-gauge.low / span, 0), 1)
         for index, (agent, column) in enumerate(shown):
             row, place = divmod(index, columns)
             left, upper = MARGIN + place * width, top + TITLE_HEIGHT + row * height
             label = gauge.labels[column]
-            canvas.text(
-                f"{agent}: {label}" if len(gauge.values) > 1 else label, (left, upper + 8), 17, GREY
-            )
+            canvas.text(f"{agent}: {label}" if len(now) > 1 else label, (left, upper + 8), 17, GREY)
             area = (left, upper + 17, left + width - 12, upper + height - 4)
-            canvas.text(
-                f"{gauge.values[agent, column]:.2f}", (area[2], upper + 8), 17, INK, "midright"
-            )
+            canvas.text(f"{now[agent, column]:.2f}", (area[2], upper + 8), 17, INK, "midright")
             _draw_trace(canvas, agent_colour(agent), area, shares[:, agent, column], zero)
 
 

@@ -6,13 +6,14 @@ import numpy as np
 from pydantic import Field
 
 from evolvarium.core.arrays import Array
+from evolvarium.core.offers import offered
 from evolvarium.core.options import Options
 from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
 from evolvarium.envs.adapters.viewer import scene_of
 from evolvarium.simulation.rollout import reset_policy
-from evolvarium.training.champion import Location, live_state
+from evolvarium.training.champion import Location
 from evolvarium.training.evaluation import as_policy, controller_of, task_for
 from evolvarium.viewing.dashboard import Dashboard
 
@@ -54,7 +55,7 @@ class Playback:
         if self.world.running:
             action = self._policy.act(self._observation)
             self._observation, _, _, _, self.info = self.world.step(action)
-            self._dashboard.note(live_state(self._policy))
+            self._dashboard.note(offered(self._policy, "state"))
 
     def play(self, seconds: float) -> None:
         self._steps_owed += seconds * self.task.steps_per_second

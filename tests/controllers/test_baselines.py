@@ -7,10 +7,10 @@ from scipy.special import expit
 from support import PENDULUMS
 
 import evolvarium
-from evolvarium.controllers.classical import read_angle
 from evolvarium.controllers.networks.weight_encodings import WeightEncoding, WeightOptions
 from evolvarium.envs.catalogue import make_task
 from evolvarium.envs.pendulums.task import BODY
+from evolvarium.methods.classical import read_angle
 from evolvarium.training.settings import Settings
 
 
@@ -28,7 +28,7 @@ def test_the_perceptron_matches_numpy():
 @given(st.floats(-np.pi, np.pi) | st.sampled_from([np.pi / 2 - 1e-3, np.pi, -np.pi / 2 + 1e-3]))
 def test_the_classical_controller_reads_any_angle_from_its_sensors(angle):
     observation, _ = gym.make(PENDULUMS, n_agents=1).reset(options={"angles": [angle]})
-    assert abs(np.exp(1j * read_angle(observation.T, 0, angle + 0.15)) - np.exp(1j * angle)) < 0.01
+    assert abs(np.exp(1j * read_angle(observation[0], angle + 0.15)) - np.exp(1j * angle)) < 0.01
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_gated_experts_match_numpy(task):
     inputs = np.c_[np.ones(3), seen / [sensor.high - sensor.low for sensor in sensors]]
     rest = np.array([actuator.rest for actuator in encoding.body.actuators])
     for policy in encoding.decode(genomes):
-        sums = np.einsum("eoi,ai->aeo", policy.parameters[0], inputs)
+        sums = np.einsum("eoi,ai->aeo", policy.parameters.reshape(3, -1, 1 + len(sensors)), inputs)
         drive = (expit(sums[..., :1]) * sums[..., 1:]).sum(axis=1)
         expected = np.clip(rest + drive * (1 - rest), -1, 1)
         assert policy.act(seen) == pytest.approx(expected, abs=1e-5)

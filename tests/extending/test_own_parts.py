@@ -62,7 +62,7 @@ def test_a_subclass_is_never_stored_under_its_parents_name():
 @pytest.mark.parametrize(
     ("name", "part", "message"),
     [
-        ("ahhs", Pendulums.__base__.__base__, "built-in"),
+        ("ahhs", evolvarium.Encoding, "built-in"),
         ("a/b", Pendulums, "letters"),
         ("thing", dict, "must be a class"),
     ],

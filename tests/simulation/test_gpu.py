@@ -8,14 +8,20 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import python
+from support import ROOT, python
 
 import evolvarium
 from evolvarium.core.seeds import Purpose
+from evolvarium.extending.plugins import load_plugin
 from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.training.settings import Settings
 
 needs_extra = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs the cuda extra")
+OWN_PARTS = (
+    "examples/own_controller.py",
+    "examples/own_compiled_task.py",
+    "benchmarks/own_controllers.py",
+)
 CASES = [
     ("ahhs", "pendulums"),
     ("ahhs", "tmaze"),
@@ -24,7 +30,10 @@ CASES = [
     ("cma-mlp", "tmaze"),
     ("classical", "pendulums"),
     ("cma-experts", "pendulums"),
+    ("ctrnn", "tmaze"),
     ("modular-age", "tmaze"),
+    ("plastic", "swarm"),
+    ("machine", "pendulums"),
 ]
 
 
@@ -35,6 +44,8 @@ def has_gpu():
 
 
 def population(method, task, count, **options):
+    for file in OWN_PARTS:
+        load_plugin(ROOT / file)
     n_agents = 1 if method == "modular-age" else 2
     options |= {"hormones": 3} if method == "ahhs-noise" else {}
     settings = Settings.resolve(method, task, n_agents=n_agents, **options)
@@ -70,7 +81,7 @@ def test_kernels_compile_to_ptx_with_the_cpus_rounding(method, task, monkeypatch
 
 SIMULATED = """
 import evolvarium, numpy as np, sys
-from evolvarium.experiments.cohort import cohorts, run_segments
+from evolvarium.experiments.cohort import cohorts, run_together
 from evolvarium.experiments.experiment_file import make_plan
 from evolvarium.experiments.segment import Segment, registered_for
 from evolvarium.simulation.gpu import simulator
@@ -93,7 +104,7 @@ launch, sizes = simulator.launch, []
 simulator.launch = lambda task, requests: sizes.append(len(requests)) or launch(task, requests)
 plan = make_plan(experiment)
 (cohort,) = cohorts(list(plan.runs()))
-run_segments([Segment(run.settings, None, registered_for(plan)) for run in cohort.runs])
+run_together([Segment(run.settings, None, registered_for(plan)) for run in cohort.runs])
 print(sizes, len(gpu), cpu == gpu)
 """
 

@@ -143,12 +143,12 @@ def ablation_plot(by_episodes: Mapping[str, Ablations]) -> Figure:
 
 
 def mutation_plot(effects: MutationEffects) -> Figure:
-    """The changes of fitness, and on the T-maze those of the two characters."""
-    panels = 2 if effects.characters else 1
+    """The changes of fitness, and those of the task's characters if it has two."""
+    panels = 2 if len(effects.characters) == 2 else 1
     figure, (row,) = blank_figure(0.6 + 4.4 * panels, 3.2, 1, panels, squeeze=False)
     row[0].hist(effects.changes, 30, color=colour(0))
     row[0].set(xlabel="change of fitness", ylabel="mutants")
-    if effects.characters:
+    if panels == 2:
         across, up = (f"change of {name.replace('_', ' ')}, %" for name in effects.characters)
         tints = np.where(effects.pleiotropic, colour(1), colour(0))
         changes = (100 * change for change in effects.characters.values())

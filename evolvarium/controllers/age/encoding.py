@@ -9,13 +9,14 @@ from pydantic import Field
 
 from evolvarium.controllers.age import alphabet as g
 from evolvarium.controllers.age import decoding, variation
-from evolvarium.controllers.networks.entries import ENTRY, NEURON, Nodes
+from evolvarium.controllers.networks.entries import ENTRY, LINK, NEURON, Nodes
 from evolvarium.controllers.networks.graph import GraphNetwork
 from evolvarium.core.arrays import Record, Records
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Encoding, Json
 from evolvarium.core.errors import InputError
 from evolvarium.core.options import Options, Share, Whole
+from evolvarium.core.policy import Policy
 from evolvarium.kernels.policy import PolicyBatch
 
 
@@ -105,6 +106,18 @@ class AgeEncoding(Encoding):
         counts = (alone.parameters["kind"] == NEURON).sum(axis=1)
         bounds = np.cumsum([Nodes.of(self.body).first_neuron, *counts])
         return list(itertools.starmap(range, itertools.pairwise(bounds)))
+
+    def ablations(self, genomes: Records) -> dict[str, Policy]:
+        """A module that is switched off gets no input."""
+        entries, modules = self.decode(genomes).parameters, self.neurons_by_module(genomes[0])
+        network, are_inputs = GraphNetwork(self.body, is_plastic=True), entries["kind"] >= LINK
+        return {
+            f"module {number}": network.without(
+                entries, np.isin(entries["target"], own) & are_inputs
+            )
+            for number, own in enumerate(modules, 1)
+            if own and len(modules) > 1
+        }
 
     def describe(self, genome: Record) -> dict[str, float]:
         return {

@@ -11,13 +11,21 @@ from evolvarium.controllers.hormones.dynamics import Memory
 from evolvarium.controllers.scaling import rest_values, sensor_scales
 from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Body
+from evolvarium.core.offers import Analyses
 from evolvarium.core.options import Options, Share, Whole
-from evolvarium.core.policy import Gauge
+from evolvarium.core.policy import Gauge, Policy
 from evolvarium.kernels.lanes import allocate, allocate_block, layout
-from evolvarium.kernels.policy import Architecture
+from evolvarium.kernels.policy import Architecture, KernelPolicy
 from evolvarium.kernels.vector_code import FEWEST_LANES
 
 HORMONE_GENES = ("production", "decay", "diffusion")  # alpha, mu and D of equation 1
+SECTIONS = {
+    "The whole controller": "diagram",
+    "Summed mappings": "mappings",
+    "The mapping over generations": "generations",
+    "Bifurcation diagram": "bifurcation",
+    "Vector field": "vector_field",
+}
 
 
 class HormoneOptions(Options):
@@ -82,6 +90,16 @@ class HormoneSystem(Architecture):
         labels = [f"H{index} {side}".strip() for side in sides for index in range(self.hormones)]
         levels = memory.cells["level"][:, : self.hormones].reshape(-1, len(labels)).copy()
         return {"hormones": Gauge(levels, labels, 0.0, 1.0)}
+
+    def analyses(self) -> Analyses:
+        return {
+            title: f"evolvarium.analysis.own_sections:{name}" for title, name in SECTIONS.items()
+        }
+
+    def ablations(self, parameters: Records) -> dict[str, Policy]:
+        still = parameters.copy()
+        still["diffusion"] = 0
+        return {"diffusion": KernelPolicy(self, still)}
 
 
 @cache

@@ -6,8 +6,11 @@ from typing import Any
 import neat
 import numpy as np
 
+from evolvarium.controllers.networks.graph import SECTIONS
 from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
+from evolvarium.core.offers import Analyses
+from evolvarium.core.policy import Policy
 
 NEVER_NEGATIVE = {"sigmoid", "relu", "gauss", "hat", "abs", "softplus", "exp", "square"}
 
@@ -35,10 +38,13 @@ class InterpretedNetwork:
         self._scale, self._offset = np.transpose(scalings)
         self.reset()
 
-    def without_messages(self) -> "InterpretedNetwork":
+    def analyses(self) -> Analyses:
+        return SECTIONS
+
+    def ablations(self) -> dict[str, Policy]:
         deaf = copy.copy(self)
         deaf._hears = False
-        return deaf
+        return {"messages": deaf} if self.passes_messages else {}
 
     def reset(self) -> None:
         self._networks: list[Any] = []

@@ -8,11 +8,13 @@ import numpy as np
 from evolvarium.controllers.networks import entries as e
 from evolvarium.controllers.networks.graph_kernel import Memory, Union, act, begin
 from evolvarium.core.arrays import Array, Fields, Records
-from evolvarium.core.policy import Gauge
+from evolvarium.core.offers import Analyses
+from evolvarium.core.policy import Gauge, Policy
 from evolvarium.kernels.jit import Compiled
 from evolvarium.kernels.lanes import allocate, allocate_block, layout
-from evolvarium.kernels.policy import Architecture, PolicyKernel
+from evolvarium.kernels.policy import Architecture, KernelPolicy, PolicyKernel
 
+SECTIONS = {"The network": "evolvarium.analysis.own_sections:network"}
 MOST_GPU_NEURONS = 8  # a thread's memory grows with the square
 
 
@@ -91,6 +93,22 @@ class GraphNetwork(Architecture):
                 weights, labels, -e.STRONGEST_WEIGHT, e.STRONGEST_WEIGHT
             )
         return gauges
+
+    def analyses(self) -> Analyses:
+        return SECTIONS
+
+    def ablations(self, parameters: Records) -> dict[str, Policy]:
+        variants: dict[str, Policy] = {}
+        if self.passes_messages:
+            variants["messages"] = KernelPolicy(replace(self, passes_messages=False), parameters)
+        if (modulations := parameters["kind"] == e.MODULATION).any():
+            variants["plasticity"] = self.without(parameters, modulations)
+        return variants
+
+    def without(self, parameters: Records, unwanted: Array) -> Policy:
+        kept = parameters.copy()
+        kept["kind"][unwanted] = e.PADDING
+        return KernelPolicy(self, kept)
 
     def node_names(self, entries: Records) -> dict[int, str]:
         names, numbering = e.fixed_names(self.body), e.Nodes.of(self.body)

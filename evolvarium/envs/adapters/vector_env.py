@@ -17,11 +17,10 @@ from evolvarium.core.transitions import Info, NotRunningError, finite_actions
 from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces
 from evolvarium.envs.adapters.viewer import RENDER_MODES, Viewer
 from evolvarium.envs.catalogue import make_task
+from evolvarium.envs.compiled_task import CompiledTask
 from evolvarium.envs.episode import (
     open_episode,
     read_lane,
-    snapshot,
-    tally,
     violation_names,
     write_lane,
 )
@@ -43,8 +42,8 @@ def vector_env(
 ) -> VectorEnv[Any, Any, Any]:
     sizes = VectorOptions(num_envs=num_envs, max_episode_steps=max_episode_steps)
     task = make_task(task, **options)
-    if task.kernel is not None:
-        return LaneVectorEnv(task, task.kernel, sizes, render_mode)
+    if isinstance(task, CompiledTask) and task.kernel is not None:
+        return LaneVectorEnv(task, sizes, render_mode)
     if sizes.max_episode_steps:
         task = task.replace(episode_steps=min(task.episode_steps, sizes.max_episode_steps))
     return LoopVectorEnv([partial(TaskEnv, task, render_mode)] * sizes.num_envs)
@@ -65,17 +64,14 @@ class Report(NamedTuple):
     rewards: Array
     reward: Array
     total: Array
-    violations: Array
+    endings: Array
     steps: Array
-    counts: Array
 
 
 class LaneVectorEnv(VectorEnv[Array, Array, Array]):
     """Behaves like a `SyncVectorEnv` of `TaskEnv`s, with next-step autoreset and "reset_mask"."""
 
-    def __init__(
-        self, task: Task, kernel: TaskKernel, sizes: VectorOptions, render_mode: str | None
-    ) -> None:
+    def __init__(self, task: CompiledTask, sizes: VectorOptions, render_mode: str | None) -> None:
         self.task, self.num_envs, self.render_mode = task, sizes.num_envs, render_mode
         self.metadata = {
             "autoreset_mode": AutoresetMode.NEXT_STEP,
@@ -84,7 +80,7 @@ class LaneVectorEnv(VectorEnv[Array, Array, Array]):
         }
         self.single_observation_space, self.single_action_space = spaces(task.body, task.n_agents)
         self.observation_space, self.action_space = spaces(task.body, self.num_envs, task.n_agents)
-        self._kernel = kernel
+        self._step_lanes: Compiled | None = None
         self._worlds, self._agents = task.allocate(-(-self.num_envs // task.lanes), task.lanes)
         self._step_limit = min(task.episode_steps, sizes.max_episode_steps or task.episode_steps)
         self._violations = np.array(violation_names(task.violations), object)
@@ -139,7 +135,7 @@ class LaneVectorEnv(VectorEnv[Array, Array, Array]):
         actions = finite_actions(actions, self.action_space.shape or ())
         np.copyto(self._seeds, successor(self._seeds), where=self._ended)
         report = self._run(actions, self._ended, self._free_start)
-        terminated, truncated = report.violations != 0, report.steps >= self._step_limit
+        terminated, truncated = report.endings != 0, report.steps >= self._step_limit
         self._ended = terminated | truncated
         info = self._info(report, np.ones(self.num_envs, bool))
         return report.observations, report.reward, terminated, truncated, info
@@ -153,11 +149,9 @@ class LaneVectorEnv(VectorEnv[Array, Array, Array]):
             np.empty(count),
             np.empty(count, np.int64),
             np.empty(count, np.int64),
-            np.empty((len(self.task.counters), count), np.int64),
         )
-        _many_lanes(self._kernel)(
-            self._worlds, self._agents, actions, restart, self._seeds, start, report
-        )
+        self._step_lanes = self._step_lanes or _many_lanes(self.task.compiled.kernel)
+        self._step_lanes(self._worlds, self._agents, actions, restart, self._seeds, start, report)
         if self.render_mode == "human":
             self.render()
         return report
@@ -166,19 +160,26 @@ class LaneVectorEnv(VectorEnv[Array, Array, Array]):
         info = {
             "rewards": report.rewards,
             "fitness": report.total / self.task.fitness_scale,
-            "violation": self._violations[report.violations],
-            **dict(zip(self.task.counters, report.counts, strict=True)),
+            "violation": self._violations[report.endings],
         }
+        for name in self.task.counters:
+            counts = self._worlds[f"own_{name}"].ravel()[: self.num_envs]
+            info[name] = counts.astype(np.result_type(counts, np.int64))
         return info | {f"_{key}": present.copy() for key in info}
 
     def render(self) -> Any:
         if not self._begun:
             raise NotRunningError
         frames = tuple(
-            viewer.render(snapshot(self._worlds, self._agents, *divmod(index, self.task.lanes)))
+            viewer.render(
+                self.task.snapshot(self._worlds, self._agents, *divmod(index, self.task.lanes))
+            )
             for index, viewer in enumerate(self._viewers)
         )
         return frames or None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_step_lanes": None}
 
     def close_extras(self, **kwargs: Any) -> None:
         for viewer in self._viewers:
@@ -187,13 +188,13 @@ class LaneVectorEnv(VectorEnv[Array, Array, Array]):
 
 @cache
 def _many_lanes(kernel: TaskKernel) -> Compiled:
-    reset, sense, step = kernel
+    restart, advance, _ = kernel
 
     def step_lanes(
         worlds: Records,
         agents: Records,
         actions: Array,
-        restart: Array,
+        restarting: Array,
         seeds: Array,
         start: Array,
         report: Report,
@@ -207,22 +208,16 @@ def _many_lanes(kernel: TaskKernel) -> Compiled:
             if len(actions):
                 for lane in range(used):
                     write_lane(team, lane, actions[first + lane])
-                step(world, team)
-                tally(world, team)
+                    world.playing[lane] = not restarting[first + lane]
+                advance((world, team))
             for lane in range(used):
-                if restart[first + lane]:
-                    open_episode(world, team, lane, seeds[first + lane])
-                    reset(world, team, lane, start)
-            sense(world, team)
+                if restarting[first + lane]:
+                    open_episode(world, team, lane, seeds[first + lane], start)
+            restart((world, team))
             for lane in range(used):
                 row = first + lane
                 read_lane(team, lane, report.observations[row], report.rewards[row])
                 report.reward[row], report.total[row] = world.reward[lane], world.total[lane]
-                report.violations[row], report.steps[row] = (
-                    world.violations[lane],
-                    world.steps[lane],
-                )
-                for counter in range(len(report.counts)):
-                    report.counts[counter, row] = world.counts[counter, lane]
+                report.endings[row], report.steps[row] = world.endings[lane], world.steps[lane]
 
     return Compiled(step_lanes)

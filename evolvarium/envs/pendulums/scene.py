@@ -2,13 +2,10 @@
 
 import itertools
 import math
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from evolvarium.core.arrays import Array
-from evolvarium.core.transitions import Snapshot
-from evolvarium.envs.episode import violation_names
 from evolvarium.envs.pendulums import physics
 from evolvarium.viewing.canvas import (
     ALARM,
@@ -24,10 +21,7 @@ from evolvarium.viewing.canvas import (
     mix,
 )
 
-if TYPE_CHECKING:
-    from evolvarium.envs.pendulums.task import Pendulums
-
-WIDTH, HEIGHT = 960, 528
+WIDTH = 960
 TRACK_Y = 288
 CHAIN_LINKS = 18
 HOOK = -0.012  # metres above the track
@@ -41,31 +35,27 @@ CAUSES = {
 
 
 class PendulumScene:
-    def __init__(self, task: "Pendulums") -> None:
-        self._task = task
-        left, right = task.track_ends
+    def __init__(self, left: float, right: float, pole_length: float, chain_length: float) -> None:
+        self._ends, self._pole_length, self._chain_length = (left, right), pole_length, chain_length
         self._middle = (left + right) / 2
-        self._scale = min((WIDTH - 120) / (right - left), 215 / task.pole_length)
+        self._scale = min((WIDTH - 120) / (right - left), 215 / pole_length)
 
-    def draw(self, snapshot: Snapshot) -> Array:
-        canvas = Canvas(WIDTH, HEIGHT)
+    def draw(self, canvas: Canvas, world: Any, carts: Any) -> None:
         self._draw_track(canvas)
-        for left, right in itertools.pairwise(snapshot["x"]):
-            self._draw_chain(canvas, left, right)
-        for cart, (x, phi) in enumerate(zip(snapshot["x"], snapshot["phi"], strict=True)):
-            self._draw_cart(canvas, agent_colour(cart), x, phi)
-        canvas.text(f"time {snapshot['steps'] * physics.DT:.2f} s", (28, 30), 28)
-        fitness = snapshot["total"] / self._task.fitness_scale
-        canvas.text(f"fitness {fitness:.3f}", (WIDTH - 152, 30), 28)
-        if violation := violation_names(physics.VIOLATIONS)[snapshot["violations"]]:
-            canvas.banner(f"Aborted: {CAUSES[violation]}", (WIDTH / 2, 30), ALARM)
-        return canvas.frame()
+        for left, right in itertools.pairwise(carts):
+            self._draw_chain(canvas, left.x, right.x)
+        for index, cart in enumerate(carts):
+            self._draw_cart(canvas, agent_colour(index), cart.x, cart.phi)
+        canvas.text(f"time {world.steps * physics.DT:.2f} s", (28, 30), 28)
+        canvas.text(f"fitness {world.fitness:.3f}", (WIDTH - 152, 30), 28)
+        if world.violation:
+            canvas.banner(f"Aborted: {CAUSES[world.violation]}", (WIDTH / 2, 30), ALARM)
 
     def _at(self, x: float, height: float) -> Point:
         return WIDTH / 2 + (x - self._middle) * self._scale, TRACK_Y - height * self._scale
 
     def _draw_track(self, canvas: Canvas) -> None:
-        left, right = self._task.track_ends
+        left, right = self._ends
         # A cart's edge touches a wall as its centre passes the end.
         reach = physics.SMALLEST_GAP / 2
         canvas.line(MIST, [self._at(left - reach, 0), self._at(right + reach, 0)], 6)
@@ -74,7 +64,7 @@ class PendulumScene:
             canvas.box(INK, (x, TRACK_Y - 46), (x + 14 * outwards, TRACK_Y + 46), rounding=4)
 
     def _draw_chain(self, canvas: Canvas, left: float, right: float) -> None:
-        length = self._task.chain_length
+        length = self._chain_length
         tension = min(max((right - left) / length - 0.85, 0) / 0.15, 1)
         colour = mix(GREY, ALARM, tension)
         joints = [self._at(left + x, HOOK + y) for x, y in hanging_chain(right - left, length)]
@@ -87,7 +77,7 @@ class PendulumScene:
             canvas.line(colour, link, thickness * 0.5)
 
     def _draw_cart(self, canvas: Canvas, colour: Colour, x: float, phi: float) -> None:
-        half, length = physics.SMALLEST_GAP / 2, self._task.pole_length
+        half, length = physics.SMALLEST_GAP / 2, self._pole_length
         canvas.box(
             mix(colour, INK, 0.45),
             self._at(x - half, 0.034),

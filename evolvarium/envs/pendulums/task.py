@@ -1,20 +1,22 @@
 """The pendulum task's options, body and protocol."""
 
-import math
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from evolvarium.core.arrays import Array, Records
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Actuator, Body, Sensor, Side
-from evolvarium.core.errors import InputError, brief
+from evolvarium.core.offers import Analyses, Demo
 from evolvarium.core.options import Whole
-from evolvarium.core.task import MOST_AGENTS, MOST_EPISODE_STEPS, Scene, Task, TaskKernel, World
-from evolvarium.envs.episode import allocate_lanes
+from evolvarium.core.task import MOST_AGENTS, MOST_EPISODE_STEPS
+from evolvarium.envs.compiled_task import CompiledTask
 from evolvarium.envs.kernel_world import KernelWorld
 from evolvarium.envs.pendulums import physics
+
+if TYPE_CHECKING:
+    from evolvarium.viewing.canvas import Canvas
 
 SENSORS = (
     "angle 1", "angle 2", "angle 3", "angle 4", "room left", "room right",
@@ -39,16 +41,16 @@ BODY = Body(
     has_neighbours=True,
 )
 SHOVE = 1.5  # radians a second
-KERNEL = TaskKernel(physics.reset, physics.sense, physics.step)
 
 
-class Pendulums(Task):
+class Pendulums(CompiledTask):
     """Chained carts swing their pendulums up and balance them."""
 
     name = "pendulums"
     violations = physics.VIOLATIONS
     traced = ("x", "v", "phi", "omega")
     reset_options = ("angles",)
+    demo = Demo("zoo:pendulums-robust", {"n_agents": 3, "start": "random"})
     disturbance_keys = "1-9: shove"
     steps_per_second = round(1 / physics.DT)
 
@@ -62,13 +64,15 @@ class Pendulums(Task):
     track_length: float = Field(2.0, gt=0.8, le=100)
     pole_length: float = Field(0.5, ge=0.05, le=10)
 
-    @property
-    def body(self) -> Body:
-        return BODY
+    body: ClassVar[Body] = BODY
+    agent_state = dict.fromkeys((*traced, *reset_options), float)
+    reset: ClassVar[Any] = physics.reset
+    sense: ClassVar[Any] = physics.sense
+    step: ClassVar[Any] = physics.step
 
     @property
-    def kernel(self) -> TaskKernel:
-        return KERNEL
+    def leverage(self) -> float:
+        return 3 / (2 * self.pole_length)
 
     @property
     def is_random(self) -> bool:
@@ -83,9 +87,13 @@ class Pendulums(Task):
         return [{}] * self.episodes
 
     @property
-    def track_ends(self) -> tuple[float, float]:
+    def left_end(self) -> float:
+        return -self.track_length / 2
+
+    @property
+    def right_end(self) -> float:
         extra_carts = max(self.n_agents - physics.PAPER_CARTS, 0)
-        return -self.track_length / 2, self.track_length / 2 + extra_carts * physics.START_SPACING
+        return self.track_length / 2 + extra_carts * physics.START_SPACING
 
     def for_final_fitness(self) -> Self:
         return self.replace(start="paper", episodes=1)
@@ -94,45 +102,23 @@ class Pendulums(Task):
         return self.replace(start="random", episodes=1)
 
     def start_numbers(self, options: Mapping[str, Any]) -> Array:
-        if "angles" not in options:
-            return np.full(self.n_agents, np.nan)
-        angles = np.asarray(options["angles"], object)
-        numbers = all(isinstance(angle, int | float | np.number) for angle in angles.flat)
-        if angles.shape != (self.n_agents,) or not (
-            numbers and np.isfinite(angles.astype(float)).all()
-        ):
-            raise InputError(
-                f"angles must be {self.n_agents} finite numbers, one for each cart, "
-                f"not {brief(options['angles'])}."
-            )
+        if not ("angles" in options or self.is_random):
+            return np.array([physics.paper_angle(cart) for cart in range(self.n_agents)])
         # Twice, because a tiny negative angle first rounds to a whole turn.
-        return angles.astype(np.float64) % physics.TURN % physics.TURN
+        return super().start_numbers(options) % physics.TURN % physics.TURN
 
-    def allocate(self, blocks: int, lanes: int) -> tuple[Records, Records]:
-        left_end, right_end = self.track_ends
-        settings = {
-            "random_start": self.is_random,
-            "motor_sets_speed": self.motor == "speed",
-            "motor_gain": self.motor_gain,
-            "speed_limit": math.inf if self.motor == "speed" else physics.TOP_SPEED,
-            "leverage": 3 / (2 * self.pole_length),
-            "chain_length": self.chain_length,
-            "left_end": left_end,
-            "right_end": right_end,
-        }
-        return allocate_lanes(self, blocks, lanes, physics.CART, {}, settings)
-
-    def world(self) -> World:
-        return KernelWorld(self)
+    def analyses(self) -> Analyses:
+        return {"Other starts": "evolvarium.analysis.own_sections:start_angles"}
 
     def disturb(self, world: KernelWorld, key: str) -> None:
         """A digit shoves that pendulum, further the way that it turns."""
         digits = "123456789"[: self.n_agents]
         if len(key) == 1 and key in digits:
-            spin = world.agents["omega"][0, digits.index(key)]
-            spin += np.copysign(SHOVE, spin)
+            cart = world.agents[digits.index(key)]
+            cart.omega += np.copysign(SHOVE, cart.omega)
 
-    def scene(self) -> Scene:
+    def draw(self, canvas: "Canvas", world: Any, agents: Any) -> None:
         from evolvarium.envs.pendulums.scene import PendulumScene
 
-        return PendulumScene(self)
+        scene = PendulumScene(self.left_end, self.right_end, self.pole_length, self.chain_length)
+        scene.draw(canvas, world, agents)

@@ -1,4 +1,4 @@
-"""The maze's and the robot's measures, in centimetres, and the records that hold a trial.
+"""The maze's and the robot's measures, in centimetres, and a trial's state.
 
 x runs to the right and y up the stem. Everything is float32, which doubles the lanes in a vector.
 """
@@ -38,26 +38,24 @@ PATIENCE = 50  # steps at the head of the queue
 SENSORS = ("IR", "Cam", "Reward", "End")
 IR, CAM, REWARD, END = range(len(SENSORS))
 COUNTERS = ("high_rewards", "low_rewards", "wall_contacts")
-HIGH_REWARDS, LOW_REWARDS, WALL_CONTACTS = range(len(COUNTERS))
 NOISE_USES = 4
 LEFT_WHEEL, RIGHT_WHEEL, IR_NOISE, ENTRY_HEADING = range(NOISE_USES)
 
 ROBOT: Fields = {
     **dict.fromkeys(("x", "y", "heading", "ahead_x", "ahead_y"), f32),  # anticlockwise from +x
-    **dict.fromkeys(("left_ray", "right_ray", "reward"), f32),
+    **dict.fromkeys(("left_ray", "right_ray"), f32),
     **dict.fromkeys(("noise", "coming_noise"), (f32, (NOISE_USES,))),
+    "rays": (f32, (2, 4)),  # for pymunk to cast, as `senses.ray` gives them
     "present": np.int32,  # 0 while it waits for the start
     "ticket": np.int32,  # its place in the queue: the lowest goes first
-    "entries": np.int32,
 }
 MAZE: Fields = {
+    **dict.fromkeys(COUNTERS, np.int32),
+    "high_side": float,  # as `reset` was told
     "first_key": np.uint32,
     "second_key": np.uint32,
     "first_high_side": f32,  # 1 is right, and -1 left
     "swap_step": np.int32,  # the first step that pays the other way round
+    "waited": np.int32,  # steps for which the queue's head has been held up
     "waiting": np.int32,  # robots in the queue
-    "waited": np.int32,  # steps for which its head has been held up
-    "blocked": np.int32,  # whether a robot is on the start
-    "ray": (f32, (4,)),  # the one being cast, as `senses.ray` gives it
-    "ray_length": f32,
 }

@@ -1,17 +1,20 @@
-"""Contacts and rays on pymunk: the reference engine. The rest of a step is the shared kernels."""
+"""Contacts and rays on pymunk: the reference engine. The rest of a step is the shared rules."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pymunk
 
-from evolvarium.core.arrays import Array, Record, Records
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.task import Task
-from evolvarium.envs.episode import open_episode, read_lane, tally, write_lane
+from evolvarium.envs import episode
+from evolvarium.envs.episode import open_episode, read_lane, write_lane
 from evolvarium.envs.kernel_world import REFUSED, KernelWorld, Outcome, outcome_of
 from evolvarium.envs.tmaze import layout as m
 from evolvarium.envs.tmaze import rules, senses
+from evolvarium.envs.tmaze.noise import draw_for_next_step
 from evolvarium.kernels.jit import Compiled, kernel
 
 WALL_THICKNESS = 20.0
@@ -99,20 +102,27 @@ class PymunkMaze(KernelWorld):
     def begin(self, seed: np.uint64, start: Array, observation: Array, rewards: Array) -> None:
         self._beginning, self._actions = (seed, start), bytearray()
         self._physics = Physics(self.task.n_agents)
-        state = self.worlds, self.agents, self._exchange
-        self._phases = self._phases or [
-            _drive.specialised(*state, np.zeros(self.action_shape, np.float32)),
-            _settle.specialised(*state),
-            _observe.specialised(*state, observation, rewards),
-        ]
-        _reset(*state, seed, start)
+        state = *self._records, self._exchange
+        self._phases = self._phases or self._compile(state, seed, start, observation, rewards)
+        self._phases[0](*state, seed, np.array(start))
         self._physics.cast_rays(self._exchange)
-        _observe(*state, observation, rewards)
+        self._phases[-1](*state, observation, rewards)
+
+    def _compile(
+        self, state: tuple[Any, ...], seed: np.uint64, start: Array, *results: Array
+    ) -> list[Callable[..., Any]]:
+        shared = (self.rules.rule(each).run for each in (_begin, _drive, _settle, _observe))
+        action = np.zeros(self.action_shape, np.float32)
+        examples = (seed, np.array(start)), (action,), (), results
+        return [
+            phase.specialised(*state, *more)
+            for phase, more in zip(_phases(*shared), examples, strict=True)
+        ]
 
     def advance(self, action: Array, observation: Array, rewards: Array) -> Outcome:
         assert self._physics is not None
-        drive, settle, observe = self._phases
-        worlds, agents, exchange = self.worlds, self.agents, self._exchange
+        _, drive, settle, observe = self._phases
+        (worlds, agents), exchange = self._records, self._exchange
         if not drive(worlds, agents, exchange, action):
             return REFUSED
         self._actions += action.data
@@ -135,56 +145,79 @@ class PymunkMaze(KernelWorld):
                 self.step(action)
 
 
+def _begin(views: episode.Views) -> None:
+    episode.clear(views)
+    rules.reset(views.task, views.world, views.agents)
+    _aim(views)
+
+
+def _drive(views: episode.Views) -> None:
+    episode.clear_rewards(views)
+    rules.drive(views.task, views.world, views.agents)
+
+
+def _settle(views: episode.Views) -> None:
+    rules.after_contacts(views.world, views.stepped_agents)
+    episode.tally(views)
+    _aim(views)
+
+
+def _aim(views: episode.Views) -> None:
+    for robot in views.agents:
+        robot.rays[0] = senses.ray(views.task, robot, senses.LEFT)
+        robot.rays[1] = senses.ray(views.task, robot, senses.RIGHT)
+
+
+def _observe(views: episode.Views) -> None:
+    senses.observe(views.task, views.agents)
+
+
 @kernel
-def _tell_pymunk(maze: Record, robots: Records, exchange: Array) -> None:
+def _tell_pymunk(robots: Records, exchange: Array) -> None:
     for index in range(len(robots)):
         robot, row = robots[index], exchange[index]
-        row[PRESENT], row[X], row[Y] = robot.present[0], robot.x[0], robot.y[0]
-        left, right = (
-            senses.ray(maze, robot, 0, senses.LEFT),
-            senses.ray(maze, robot, 0, senses.RIGHT),
-        )
-        for part in range(len(left)):
-            row[LEFT_RAY + part], row[RIGHT_RAY + part] = left[part], right[part]
+        row[PRESENT], row[X], row[Y] = robot.own_present[0], robot.own_x[0], robot.own_y[0]
+        for part in range(RIGHT_RAY - LEFT_RAY):
+            row[LEFT_RAY + part] = robot.own_rays[0, part, 0]
+            row[RIGHT_RAY + part] = robot.own_rays[1, part, 0]
 
 
-@Compiled
-def _reset(
-    worlds: Records, agents: Records, exchange: Array, seed: np.uint64, start: Array
-) -> None:
-    open_episode(worlds[0], agents[0], 0, seed)
-    rules.reset(worlds[0], agents[0], 0, start)
-    _tell_pymunk(worlds[0], agents[0], exchange)
+@cache
+def _phases(*shared: Callable[..., bool]) -> tuple[Compiled, ...]:
+    """The parts of a reset and of a step that lie between pymunk's."""
+    begin, drive, settle, observe = shared
 
+    def reset_maze(
+        worlds: Records, agents: Records, exchange: Array, seed: np.uint64, start: Array
+    ) -> None:
+        open_episode(worlds[0], agents[0], 0, seed, start)
+        begin((worlds[0], agents[0]))
+        _tell_pymunk(agents[0], exchange)
 
-@Compiled
-def _drive(worlds: Records, agents: Records, exchange: Array, action: Array) -> bool:
-    if not write_lane(agents[0], 0, action):
-        return False
-    rules.before_contacts(worlds[0], agents[0])
-    _tell_pymunk(worlds[0], agents[0], exchange)
-    return True
+    def drive_robots(worlds: Records, agents: Records, exchange: Array, action: Array) -> bool:
+        if not write_lane(agents[0], 0, action):
+            return False
+        draw_for_next_step(worlds[0], agents[0])
+        drive((worlds[0], agents[0]))
+        _tell_pymunk(agents[0], exchange)
+        return True
 
+    def settle_robots(worlds: Records, agents: Records, exchange: Array) -> None:
+        for index in range(len(exchange)):
+            robot = agents[0, index]
+            robot.own_x[0], robot.own_y[0] = exchange[index, X], exchange[index, Y]
+        settle((worlds[0], agents[0]))
+        _tell_pymunk(agents[0], exchange)
 
-@Compiled
-def _settle(worlds: Records, agents: Records, exchange: Array) -> None:
-    for index in range(len(exchange)):
-        agents[0, index].x[0], agents[0, index].y[0] = exchange[index, X], exchange[index, Y]
-    rules.after_contacts(worlds[0], agents[0])
-    tally(worlds[0], agents[0])
-    _tell_pymunk(worlds[0], agents[0], exchange)
+    def observe_maze(
+        worlds: Records, agents: Records, exchange: Array, observation: Array, rewards: Array
+    ) -> Outcome:
+        for index in range(len(exchange)):
+            robot, row = agents[0, index], exchange[index]
+            robot.own_left_ray[0], robot.own_right_ray[0] = row[LEFT_RAY], row[RIGHT_RAY]
+        observe((worlds[0], agents[0]))
+        read_lane(agents[0], 0, observation, rewards)
+        return outcome_of(worlds[0])
 
-
-@Compiled
-def _observe(
-    worlds: Records, agents: Records, exchange: Array, observation: Array, rewards: Array
-) -> Outcome:
-    for index in range(len(exchange)):
-        robot = agents[0, index]
-        robot.left_ray[0], robot.right_ray[0] = (
-            exchange[index, LEFT_RAY],
-            exchange[index, RIGHT_RAY],
-        )
-    senses.observe(worlds[0], agents[0])
-    read_lane(agents[0], 0, observation, rewards)
-    return outcome_of(worlds[0])
+    phases: Any = reset_maze, drive_robots, settle_robots, observe_maze
+    return tuple(map(Compiled, phases))

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,9 +22,6 @@ from evolvarium.viewing.canvas import (
     mix,
 )
 
-if TYPE_CHECKING:
-    from evolvarium.envs.tmaze.task import TMaze
-
 WIDTH, HEIGHT = 960, 528
 SCALE = 9.2  # pixels a centimetre
 FLOOR_Y = 504
@@ -34,8 +30,8 @@ SWAP_NOTICE_STEPS = 100
 
 
 class MazeScene:
-    def __init__(self, task: "TMaze") -> None:
-        self._task = task
+    def __init__(self, n_agents: int, camera_range: float, ir_angle: int) -> None:
+        self._n_agents, self._camera_range, self._ir_angle = n_agents, camera_range, ir_angle
         self._recent: deque[Snapshot] = deque(maxlen=TRAIL_STEPS)
 
     def draw(self, snapshot: Snapshot) -> Array:
@@ -43,14 +39,14 @@ class MazeScene:
         canvas = Canvas(WIDTH, HEIGHT)
         since_swap = int(snapshot["steps"] - snapshot["swap_step"])
         _draw_maze(canvas, snapshot["first_high_side"] * (1 if since_swap < 0 else -1))
-        for robot in range(self._task.n_agents):
+        for robot in range(self._n_agents):
             self._draw_trail(canvas, robot)
         for robot in np.flatnonzero(snapshot["present"]).tolist():
             self._draw_senses(canvas, snapshot, robot)
         for robot in np.flatnonzero(snapshot["present"]).tolist():
             _draw_robot(canvas, snapshot, robot)
         canvas.text(f"time {snapshot['steps'] * m.DT:.1f} s", (28, 30), 28)
-        canvas.text(f"fitness {snapshot['total']:.0f}", (WIDTH - 152, 30), 28)
+        canvas.text(f"fitness {snapshot['ledger']['total']:.0f}", (WIDTH - 152, 30), 28)
         _draw_tallies(canvas, snapshot, since_swap >= 0)
         if 0 <= since_swap < SWAP_NOTICE_STEPS:
             canvas.banner("The rewards have swapped sides", (WIDTH / 2, 28), ALARM)
@@ -73,7 +69,7 @@ class MazeScene:
                 and self._recent[-1]["steps"] - moment["steps"] < TRAIL_STEPS
             ):
                 place = _at(moment["x"][robot], moment["y"][robot])
-                paths.setdefault(int(moment["entries"][robot]), []).append(place)
+                paths.setdefault(int(moment["ticket"][robot]), []).append(place)
         for age, path in reversed(list(enumerate(reversed(paths.values())))):
             canvas.line(mix(WHITE, agent_colour(robot), 0.6 / (1 + age)), path, 2.5)
 
@@ -83,17 +79,17 @@ class MazeScene:
         angles = heading + m.CAMERA_HALF_ANGLE * np.linspace(-1, 1, 13)
         cone = [
             _at(*lens),
-            *(_at(*_ahead(*lens, angle, self._task.camera_range)) for angle in angles),
+            *(_at(*_ahead(*lens, angle, self._camera_range)) for angle in angles),
         ]
         sees_marker = snapshot["observation"][robot, m.CAM] > 0
         canvas.polygon(
             GOLD if sees_marker else agent_colour(robot), cone, 0.4 if sees_marker else 0.1
         )
-        ahead, aside = m.IR_PLACES[self._task.ir_angle]
+        ahead, aside = m.IR_PLACES[self._ir_angle]
         for side, name in ((1, "left_ray"), (-1, "right_ray")):
             sensor = _ahead(*_ahead(x, y, heading, ahead), heading + side * math.pi / 2, aside)
             length = snapshot[name][robot]
-            end = _at(*_ahead(*sensor, heading + side * math.radians(self._task.ir_angle), length))
+            end = _at(*_ahead(*sensor, heading + side * math.radians(self._ir_angle), length))
             colour = mix(mix(WHITE, ALARM, 0.35), ALARM, float(senses.ir_response(length)) ** 0.5)
             canvas.line(colour, [_at(*sensor), end], 1.8)
             if length < m.IR_RANGE:
@@ -139,8 +135,7 @@ def _draw_robot(canvas: Canvas, snapshot: Snapshot, robot: int) -> None:
 
 
 def _draw_tallies(canvas: Canvas, snapshot: Snapshot, swapped: bool) -> None:
-    names = (name.replace("_", " ") for name in m.COUNTERS)
-    lines = [*zip(names, map(str, snapshot["counts"]), strict=True)]
+    lines = [(name.replace("_", " "), str(snapshot[name])) for name in m.COUNTERS]
     lines.append(("swap", f"at {snapshot['swap_step'] * m.DT:.1f} s" if swapped else "to come"))
     for row, (name, value) in enumerate(lines):
         canvas.text(name, (630, 396 + 30 * row), 24, GREY)

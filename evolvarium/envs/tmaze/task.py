@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from evolvarium.core.arrays import Array, Records
+from evolvarium.core.arrays import Array
 from evolvarium.core.body import Actuator, Body, Sensor
 from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.offers import Demo
 from evolvarium.core.options import Whole
-from evolvarium.core.task import MOST_EPISODE_STEPS, Scene, Task, TaskKernel, World
-from evolvarium.envs.episode import allocate_lanes
+from evolvarium.core.task import MOST_EPISODE_STEPS, Scene, TaskKernel, World
+from evolvarium.envs.compiled_task import CompiledTask
 from evolvarium.envs.kernel_world import KernelWorld
+from evolvarium.envs.task_rules import TaskRules
+from evolvarium.envs.tmaze import compiled_engine, rules
 from evolvarium.envs.tmaze import layout as m
-from evolvarium.envs.tmaze.compiled_engine import KERNEL
+from evolvarium.envs.tmaze.noise import RulesWithNoise
 from evolvarium.kernels.vector_code import MANY_LANES
 
 BODY = Body(
@@ -24,7 +27,7 @@ BODY = Body(
 SIDES = {"right": 1.0, "left": -1.0}
 
 
-class TMaze(Task):
+class TMaze(CompiledTask):
     """An e-puck finds the higher of two rewards, and changes arms when it moves."""
 
     name = "tmaze"
@@ -34,6 +37,8 @@ class TMaze(Task):
     fastest = {"physics": "compiled"}  # noqa: RUF012
     steps_per_second = 10
     playback_speed = 4.0
+    characters = ("navigation_efficiency", "adaptivity")
+    demo = Demo("zoo:tmaze", {"n_agents": 1})
     disturbance_keys = "s: swap the rewards"
     lanes = MANY_LANES
     test_sets = 25
@@ -47,13 +52,26 @@ class TMaze(Task):
     wheel_noise: float = Field(0.05, ge=0, le=0.5)
     camera_range: float = Field(14.0, gt=0, le=100)
 
+    body: ClassVar[Body] = BODY
+    precision = np.float32
+    agent_state = m.ROBOT
+    world_state = m.MAZE
+    reset: ClassVar[Any] = rules.reset
+    sense: ClassVar[Any] = compiled_engine.sense
+    step: ClassVar[Any] = compiled_engine.step
+
     @property
-    def body(self) -> Body:
-        return BODY
+    def ir_mount(self) -> Array:
+        """The left sensor's place ahead and aside, and its angle's cosine and sine."""
+        angle = math.radians(self.ir_angle)
+        return np.array([*m.IR_PLACES[self.ir_angle], math.cos(angle), math.sin(angle)], np.float32)
+
+    def _rules_class(self) -> type[TaskRules]:
+        return RulesWithNoise
 
     @property
     def kernel(self) -> TaskKernel | None:
-        return KERNEL if self.physics == "compiled" else None
+        return super().kernel if self.physics == "compiled" else None
 
     @property
     def engine(self) -> str:
@@ -81,21 +99,6 @@ class TMaze(Task):
             raise InputError(unknown("high_side", side, SIDES))
         return np.array([SIDES.get(str(side), np.nan)])
 
-    def allocate(self, blocks: int, lanes: int) -> tuple[Records, Records]:
-        ahead, aside = m.IR_PLACES[self.ir_angle]
-        numbers = {
-            "ir_ahead": ahead,
-            "ir_aside": aside,
-            "ir_cos": math.cos(math.radians(self.ir_angle)),
-            "ir_sin": math.sin(math.radians(self.ir_angle)),
-            "ir_noise": self.ir_noise,
-            "wheel_noise": self.wheel_noise,
-            "camera_range": self.camera_range,
-        }
-        settings = {name: np.float32(number) for name, number in numbers.items()}
-        switches = {"walls_block": self.walls == "block", "shares_noise": False}
-        return allocate_lanes(self, blocks, lanes, m.ROBOT, m.MAZE, settings | switches)
-
     def world(self) -> World:
         if self.physics == "compiled":
             return KernelWorld(self)
@@ -105,9 +108,9 @@ class TMaze(Task):
 
     def disturb(self, world: KernelWorld, key: str) -> None:
         if key == "s":
-            world.worlds["first_high_side"] *= -1
+            world.state.first_high_side *= -1
 
     def scene(self) -> Scene:
         from evolvarium.envs.tmaze.scene import MazeScene
 
-        return MazeScene(self)
+        return MazeScene(self.n_agents, self.camera_range, self.ir_angle)

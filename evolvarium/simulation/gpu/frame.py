@@ -6,6 +6,7 @@ import numpy as np
 
 from evolvarium.core.arrays import Array, Records
 from evolvarium.core.task import Task
+from evolvarium.kernels.lanes import with_attributes
 from evolvarium.kernels.policy import Architecture, PolicyBatch
 
 MOST_FRAME_BYTES = 48 << 10  # a blank one lies in the GPU's 64 kB of constant memory
@@ -54,11 +55,6 @@ def _packed(given: dict[str, Any]) -> Records:
     for name, part in parts.items():
         record[name][0] = part
     return record
-
-
-def with_attributes(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """Fields become attributes in Python too, which is where the CUDA simulator runs kernels."""
-    return np.dtype((np.record, dtype)) if dtype.names else dtype
 
 
 def as_device_rows(parameters: Array) -> Array:

@@ -13,10 +13,11 @@ from numba import cuda
 
 from evolvarium.core.arrays import Array, Records
 from evolvarium.core.task import Episodes, Task, TaskKernel
+from evolvarium.envs.episode import FIRST_COUNTER
 from evolvarium.kernels import maths
 from evolvarium.kernels.policy import PolicyBatch, PolicyKernel, stacked
 from evolvarium.simulation.gpu.frame import Frame, as_device_rows, blank_frame
-from evolvarium.simulation.rollout import FIRST_COUNTER, fused_rollout
+from evolvarium.simulation.rollout import fused_rollout
 
 THREADS_PER_BLOCK = 64
 CACHES_A_WAVE = 2.5  # an episode reads only a part of its parameters at a time
@@ -29,10 +30,6 @@ if not IS_SIMULATED:
     @overload(maths.floor, target="cuda")
     def _floor(x):  # type: ignore[no-untyped-def]
         return lambda x: math.floor(x)
-
-    @overload(maths.root, target="cuda")
-    def _root(x):  # type: ignore[no-untyped-def]
-        return lambda x: math.sqrt(x)
 
 
 class Request(NamedTuple):

@@ -10,14 +10,12 @@ import numpy as np
 
 from evolvarium.core.arrays import Array
 from evolvarium.core.task import Episodes, Task
+from evolvarium.envs.episode import STEPS
 from evolvarium.kernels.policy import PolicyBatch
+from evolvarium.simulation.gpu.errors import DeviceError
 from evolvarium.simulation.gpu.frame import gpu_share
 from evolvarium.simulation.gpu.launch import Request, launch
 from evolvarium.simulation.rollout import Simulator
-
-
-class DeviceError(OSError):
-    pass
 
 
 class GpuSimulator(Simulator):
@@ -52,6 +50,9 @@ class GpuSimulator(Simulator):
                 self._waiting.append((task, request, launched))
                 self._launch_if_all_wait()
             outcomes[rows] = launched.result()
+            # A thread whose rule fails just stops. The CPU meets the same fault, and can name it.
+            if len(stopped := rows[~outcomes[rows, :, STEPS].all(axis=1)]):
+                self._cpu.play(batch, stopped, task, episodes, outcomes)
 
     def leave(self) -> None:
         with self._lock:

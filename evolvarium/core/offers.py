@@ -1,0 +1,21 @@
+"""What a task or a controller may offer to the commands that show and explain it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+# By title, a function from an `analysis.Explanation` to a matplotlib figure and its caption.
+# "module:function" names one that is imported only when it is needed.
+Analyses: TypeAlias = Mapping[str, Callable[[Any], tuple[Any, str]] | str]
+
+
+class Demo(NamedTuple):
+    """What `evolvarium demo NAME` plays: a policy or its location, and the task's options."""
+
+    policy: Any
+    options: Mapping[str, Any] = {}
+
+
+def offered(policy: Any, name: str) -> dict[str, Any]:
+    """A policy's `state()`, `analyses()` or `ablations()`. It need have none of them."""
+    offer = getattr(policy, name, None)
+    return dict(offer()) if callable(offer) else {}

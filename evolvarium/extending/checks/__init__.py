@@ -1,0 +1,1 @@
+"""What `check` tries, for each kind of part."""

@@ -1,0 +1,1 @@
+"""Rules: plain Python for one episode, compiled to vector code for many. See `rule.py`."""

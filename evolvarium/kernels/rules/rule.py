@@ -1,0 +1,159 @@
+"""A rule: a plain function for one episode, which kernels can call for a whole block of lanes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+from numba.np.numpy_support import as_dtype
+
+from evolvarium.kernels.fingerprint import Fingerprint
+from evolvarium.kernels.rules.arithmetic import WORD
+from evolvarium.kernels.rules.errors import PYTHONS_ERRORS, Refusal, RuleError, at_users_line
+from evolvarium.kernels.rules.machine import BYTE, FIRST_FAULT, Machine, strides_of
+from evolvarium.kernels.rules.plain import with_our_maths
+from evolvarium.kernels.rules.translator import Translator
+from evolvarium.kernels.rules.values import Array, Layout, Number, Record, Storage
+from evolvarium.kernels.rules.views import Field, Outline, view_of
+
+Made = TypeVar("Made")
+
+PLAYING = Field(0, "playing")
+
+
+class Source(NamedTuple):
+    dtype: np.dtype[Any]
+    is_team: bool
+
+
+class Rule:
+    """`function` takes a view for each outline, `self` first, and may return a truth value.
+
+    `run(records)` says whether that was true in any lane. The first record's field "playing" tells
+    which lanes hold an episode. Called from Python, `run` is plain Python, for one lane.
+    """
+
+    def __init__(self, function: Callable[..., Any], *outlines: Outline) -> None:
+        self._function, self._outlines = function, outlines
+        self._digest = Fingerprint(outlines[0].members).digest
+
+        def run(records: tuple[Any, ...]) -> bool:
+            made: dict[Any, Any] = {}
+            views = (
+                outline._replace(
+                    members={
+                        name: with_our_maths(own, made) for name, own in outline.members.items()
+                    }
+                )
+                for outline in self._outlines
+            )
+            with np.errstate(all="ignore"):
+                return bool(
+                    with_our_maths(function, made)(*(view_of(view, records) for view in views))
+                )
+
+        @intrinsic
+        def written_out(typing: Any, records: Any) -> Any:
+            return types.boolean(records), self._lower
+
+        @overload(run, inline="always")
+        def _(records):  # type: ignore[no-untyped-def]
+            return lambda records: written_out(records)
+
+        self.run = run
+
+    def translate(self, sources: Sequence[Source], module: Any = None) -> Machine:
+        """Write an LLVM function that takes each source's address and count. Raises RuleError."""
+        module = module or ir.Module()
+        signature = ir.FunctionType(WORD, [BYTE.as_pointer(), cgutils.intp_t] * len(sources))
+        function = ir.Function(module, signature, f"rule_{len(module.globals)}")
+        function.linkage = "internal"
+        function.attributes.add("alwaysinline")
+        # With two such, LLVM would copy every gene to the stack ahead of the loop over agents.
+        for address in function.args[4::2]:
+            address.add_attribute("noalias")
+        builder = ir.IRBuilder(function.append_basic_block())
+        machine = Machine(builder, sources[0].dtype["lanes"].shape[0])
+        translator = Translator(machine)
+        views = [_record(outline, sources, machine) for outline in self._outlines]
+        if machine.lanes > 1:
+            machine.playing = machine.cast(
+                machine.load(_array(PLAYING, "", sources, machine)), bool
+            )
+        try:
+            with np.errstate(all="ignore"):
+                result = translator.truth(translator.call(self._function, *views))
+        except Refusal as refusal:
+            raise RuleError(at_users_line(machine.sites, str(refusal))) from None
+        except PYTHONS_ERRORS as error:
+            problem = f"{type(error).__name__}: {error}"
+            raise RuleError(at_users_line(machine.sites, problem)) from None
+        builder.ret(machine.code(machine.in_any_lane(result), np.int32))
+        return machine
+
+    def _lower(self, context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if Fingerprint(self._outlines[0].members).digest != self._digest:
+            _MADE.clear()  # a helper was edited since, so this is other code
+        sources, values = [], []
+        for kind, value in zip(
+            signature.args[0], cgutils.unpack_tuple(builder, arguments[0]), strict=True
+        ):
+            is_team, count = isinstance(kind, types.Array), cgutils.intp_t(1)
+            if is_team:
+                array = context.make_array(kind)(context, builder, value)
+                kind, value, count = kind.dtype, array.data, builder.extract_value(array.shape, 0)
+            sources.append(Source(as_dtype(kind), is_team))
+            values += [builder.bitcast(value, BYTE.as_pointer()), count]
+        machine = self.translate(sources, builder.module)
+        result = builder.call(machine.builder.function, values)
+        convention = getattr(context.fndesc, "call_conv", None) or context.call_conv  # GPU or CPU
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", result, WORD(FIRST_FAULT))):
+            for message, number in machine.faults.items():
+                is_this = builder.icmp_unsigned("==", result, WORD(FIRST_FAULT + number))
+                with builder.if_then(is_this):
+                    convention.return_user_exc(builder, RuleError, (message,))
+        return cgutils.is_not_null(builder, result)
+
+
+_MADE: dict[object, Any] = {}
+
+
+def made_once(key: object, make: Callable[[], Made]) -> Made:
+    """For rules, which should be compiled once for each version of their author's code."""
+    if key not in _MADE:
+        _MADE[key] = make()
+    return _MADE[key]
+
+
+def sources_of(records: Sequence[Any]) -> list[Source]:
+    return [Source(record.dtype, bool(record.ndim)) for record in records]
+
+
+def _record(outline: Outline, sources: Sequence[Source], machine: Machine) -> Record:
+    fields = {
+        name: (
+            _array(field, f"{outline.label}.{name}", sources, machine),
+            sources[field.source].dtype.itemsize,
+        )
+        for name, field in outline.fields.items()
+    }
+    count = Number(machine.builder.function.args[2 * outline.source + 1], int)
+    layout = Layout(outline.label, fields, dict(outline.members), count)
+    return Record(layout, None if sources[outline.source].is_team else 0)
+
+
+def _array(field: Field, label: str, sources: Sequence[Source], machine: Machine) -> Array:
+    described: Any = sources[field.source].dtype.fields
+    dtype, offset = described[field.name][:2]
+    shape, row = dtype.shape, dtype.base.itemsize
+    if field.has_lanes:
+        shape, row = shape[:-1], row * machine.lanes
+    if field.window:
+        first, shape = field.window
+        offset += first * row
+    base, kind = machine.builder.function.args[2 * field.source], field.kind(dtype)
+    facts = dtype.base, kind, shape, strides_of(shape, row), field.has_lanes, field.is_writable
+    return Array(Storage(label, base, *facts), offset)

@@ -1,0 +1,5 @@
+"""What a failing GPU raises."""
+
+
+class DeviceError(OSError):
+    pass

@@ -1,0 +1,140 @@
+"""`Controller`: a method as genes, memory and one plain function for one agent."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from evolvarium.controllers.genes import GeneEncoding, Genes
+from evolvarium.core.arrays import Array
+from evolvarium.core.body import Body
+from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.offers import Analyses
+from evolvarium.core.options import Share
+from evolvarium.core.policy import Gauge
+from evolvarium.core.task import Task
+from evolvarium.kernels.fingerprint import is_ours
+from evolvarium.kernels.policy import KernelPolicy
+from evolvarium.kernels.rules.plain import is_plain, plain_python
+from evolvarium.kernels.rules.trial import TRIAL_STEPS, trial
+from evolvarium.training.evolutionary import EncodedMethod
+from evolvarium.training.settings import fastest_task
+
+
+class Controller(EncodedMethod):
+    """A controller whose `act` is plain Python for one agent, and is compiled for many at once.
+
+    Give `genes` and `act`, and `memory` if it remembers anything. The class's fields are options,
+    beside those of every evolved method, such as `search` and `population`. Registered, it is a
+    method like any other. See docs/extending.md.
+
+    A mistake in a rule raises `RuleError`, which names the line.
+    """
+
+    precision: ClassVar[type] = np.float32  # of the genes that rules see, and of the memory
+
+    mutation_rate: Share = 0.1  # the share of genes that a mutation moves
+    mutation_step: Share = 0.1  # how far, as a share of their range; also CMA-ES's first step
+
+    @abstractmethod
+    def genes(self, body: Body) -> Mapping[str, Genes]:
+        """What evolves, by name. All agents have the same genes."""
+
+    def memory(self, body: Body) -> Mapping[str, Any]:
+        """What each agent remembers, by name: a shape, a type (float, int or bool), or both.
+
+        All of it is zero at the start of an episode.
+        """
+        return {}
+
+    @abstractmethod
+    def act(self, genes: Any, memory: Any, agent: Any) -> None:
+        """Read `agent.observation`, and set `agent.action`, which starts each step at 0.
+
+        Actions are then clipped to [-1, 1], and a NaN becomes the actuator's rest. This may be a
+        static method, if it reads no option.
+        """
+
+    def start(self, genes: Any, memory: Any, agent: Any) -> None:
+        """A rule that runs once, just before an episode's first `act`."""
+
+    def message_size(self, body: Body) -> int:
+        """The length of `agent.to_left` and `agent.to_right`.
+
+        One step later, the neighbours have them as `agent.from_right` and `agent.from_left`.
+        """
+        return 0
+
+    def constants(self, task: Task) -> Mapping[str, Any]:
+        """Numbers and arrays that depend on the task. Rules read them from `self`, as options."""
+        return {}
+
+    def develop(self, genes: dict[str, Array], body: Body) -> Mapping[str, Array]:
+        """What the rules get as `genes`, made with numpy. Arrays have a first axis over genomes."""
+        return genes
+
+    def gauges(self, memory: Any) -> dict[str, Gauge]:
+        """What `watch` and `analyze` show. Here, memory's fields have a first axis over agents."""
+        fields = {
+            name: np.asarray(getattr(memory, name), float) for name in vars(memory)["_arrays"]
+        }
+        single = {name: values for name, values in fields.items() if values.ndim == 1}
+        gauges = {
+            name: _gauge(
+                values, [" ".join(map(str, (name, *at))) for at in np.ndindex(values.shape[1:])]
+            )
+            for name, values in fields.items()
+            if name not in single and values.size
+        }
+        return gauges | (
+            {"memory": _gauge(np.transpose([*single.values()]), [*single])} if single else {}
+        )
+
+    def ablations(self) -> Mapping[str, Mapping[str, Any]]:
+        """Parts that `analyze` should switch off, each with the genes' values that do so."""
+        return {}
+
+    def analyses(self) -> Analyses:
+        """More sections for `analyze`: by title, a function that gives a figure and its caption."""
+        return {}
+
+    def policy(self, task: str | Task, /, **genes: Any) -> KernelPolicy:
+        """This controller with genes of your choice, for `evaluate` and `watch`.
+
+        Genes that are left out are in the middle of their range.
+        """
+        encoding = self.replace().decoder(fastest_task(task))
+        genome = (encoding.low[None] + encoding.high) / 2
+        places = encoding.by_name(genome)
+        for name, values in genes.items():
+            if name not in places:
+                raise InputError(unknown("gene", name, places))
+            try:
+                places[name][...] = values
+            except (TypeError, ValueError):
+                raise InputError(f"The gene '{name}' has shape {places[name].shape[1:]}.") from None
+        return encoding.decode(genome)[0]
+
+    def decoder(self, task: Task) -> GeneEncoding:
+        return GeneEncoding(self, Controller, task)
+
+    def is_random(self, task: Task) -> bool:
+        return bool({"uniform", "normal"} & self.decoder(task).architecture.built.members.names)
+
+    def check(self, task: Task) -> None:
+        super().check(task)
+        if is_ours(type(self)) or is_plain():
+            return
+        encoding, rng = self.decoder(task), np.random.default_rng(0)
+        policy = encoding.decode(encoding.random(1, rng))[0]
+        architecture = encoding.architecture
+        with trial([architecture.built.rule], architecture.blank_records(1)), plain_python():
+            for observation in task.body.sample_observations(rng, TRIAL_STEPS, 2):
+                policy.act(observation)
+
+
+def _gauge(values: Array, labels: list[str]) -> Gauge:
+    largest = np.abs(values[np.isfinite(values)]).max(initial=1)
+    reach = float(2 ** np.ceil(np.log2(largest)))
+    return Gauge(values.reshape(len(values), -1), labels, -reach, reach)
