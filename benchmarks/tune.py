@@ -36,6 +36,12 @@ GRIDS = {
         "max_weight": [1.0, 2.5, 5.0, 10.0],
         "mutation_step": [0.005, 0.02, 0.05, 0.1],
     },
+    "ctrnn": {
+        "neurons": [4, 8, 12],
+        "max_weight": [2.5, 5.0, 10.0, 20.0],
+        "max_time_constant": [5.0, 50.0],
+        "mutation_step": [0.005, 0.02, 0.05, 0.1],
+    },
     "neat": {
         "weight_init_stdev": [0.2, 0.5, 1.0],
         "weight_mutate_rate": [0.2, 0.5, 0.8],
@@ -53,6 +59,7 @@ FIRST_GUESSES = {
     "direct-table": PAPERS_RANGES | {"mutation_step": 0.1, "max_dose": 0.2, "max_drive": 0.5},
     "fourier": PAPERS_RANGES | {"mutation_step": 0.1, "max_dose": 0.05, "max_drive": 0.1},
     "cma-mlp": {"layers": [8], "max_weight": 5.0, "mutation_step": 0.1},
+    "ctrnn": {"neurons": 8, "max_weight": 10.0, "max_time_constant": 50.0, "mutation_step": 0.05},
     "neat": dict(zip(GRIDS["neat"], [1.0, 0.5, 0.2, 0.02, 0.5, 0.02, 1.2, 0.2], strict=True)),
 }
 

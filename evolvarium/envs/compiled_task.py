@@ -33,7 +33,7 @@ class CompiledTask(Task):
     """A task whose rules are plain Python for one episode, and are compiled for many at once.
 
     Give a `body`, the state, and the rules `reset`, `sense` and `step`. The class's fields are the
-    task's options, and rules read them from `self`. See docs/extending.md.
+    task's options, and rules read them from `self`. See docs/own-task.md.
 
     `agent_state` and `world_state` map names to a type (float, int or bool), a shape, or both as
     `(int, 3)`. All state is zero when `reset` begins. Each name in `counters` is a field of the

@@ -28,6 +28,8 @@ def register(name: str, part: type) -> None:
     A controller, an encoding or a policy becomes a method. A task also gets the id
     "evolvarium/NAME-v0". A name that you have given before passes to the new class.
     """
+    if missing := sorted(getattr(part, "__abstractmethods__", ())):
+        raise InputError(f"{part.__name__} is abstract: it lacks {' and '.join(missing)}.")
     if isinstance(part, type) and issubclass(part, Task):
         TASKS.register(name, part)
         if (env_id := f"evolvarium/{canonical(name)}-v0") not in gym.registry:

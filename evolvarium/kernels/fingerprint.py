@@ -56,24 +56,20 @@ class Fingerprint:
         self.names: set[str] = set()
         self._is_nested = is_nested
         self._hash = hashlib.sha256()
-        self._seen: dict[object, tuple[int, Any]] = {}
-        self._waiting: deque[tuple[Any, tuple[str, ...]]] = deque()  # chains can be long
+        self._seen: dict[int, tuple[int, Any]] = {}
+        self._waiting: deque[Any] = deque()  # chains of objects can be too long for recursion
+        self._namespaces: list[tuple[Any, set[str]]] = []  # each with the names not yet followed
         self._add(values)
         while self._waiting:
-            self._add_object(*self._waiting.popleft())
+            self._add_object(self._waiting.popleft())
+            if not self._waiting:
+                self._follow_names()
         self.digest = self._hash.hexdigest()
 
     def _note(self, *facts: Any) -> None:
         self._hash.update(repr(facts).encode())
 
-    def _is_new(self, value: Any, names: tuple[str, ...]) -> bool:
-        count = len(self._seen)
-        number, _ = self._seen.setdefault((id(value), names), (count, value))
-        self._note(number)
-        return number == count
-
-    def _add(self, value: Any, names: tuple[str, ...] = ()) -> None:
-        """`names` are the attributes that may be read, if the value is a module."""
+    def _add(self, value: Any) -> None:
         self._note(type(value).__name__)
         if isinstance(value, enum.Enum):
             self._add((value.name, value.value))
@@ -84,66 +80,67 @@ class Fingerprint:
             self._hash.update(value.tobytes())
         elif isinstance(value, tuple):
             self._note(len(value), getattr(value, "_fields", ()))
-            for item in value:
-                self._add(item, names)
-            if type(value) is not tuple:
-                self._add(type(value))
+            for item in (*value, *[type(value)] * (type(value) is not tuple)):
+                self._add(item)
         elif isinstance(value, set | frozenset):
             self._note(sorted(Fingerprint(item).digest for item in value))
         elif isinstance(value, CodeType):
             self._note(value.co_code, value.co_names, value.co_varnames, value.co_freevars)
             self._note(value.co_argcount, value.co_kwonlyargcount)
             self._add(value.co_consts)
-        elif self._is_new(value, names if isinstance(value, ModuleType) else ()):
-            self._waiting.append((value, names))
+        else:
+            if id(value) not in self._seen:
+                self._seen[id(value)] = len(self._seen), value  # kept, so that its id stays its own
+                self._waiting.append(value)
+            self._note(self._seen[id(value)][0])
 
-    def _add_object(self, value: Any, names: tuple[str, ...]) -> None:
+    def _add_object(self, value: Any) -> None:
         if isinstance(value, MethodType):
             self._add((value.__func__, value.__self__))
+        elif isinstance(value, staticmethod | classmethod | property):
+            self._add(value.fget if isinstance(value, property) else value.__func__)
+        elif isinstance(value, ModuleType | type):
+            self._note(value.__name__)
+            if not is_a_librarys(value):
+                self._namespaces.append((value, set(dir(value))))
+                self._add(list(value) if isinstance(value, enum.EnumType) else None)
         elif function := python_function(value):
             self._add(getattr(value, "targetoptions", None))
             self._add_function(function)
         elif isinstance(value, list | Mapping):
-            self._add(tuple(value.items() if isinstance(value, Mapping) else value), names)
+            self._add(tuple(value.items() if isinstance(value, Mapping) else value))
         elif isinstance(value, partial):
             self._add((value.func, value.args, value.keywords))
-        elif isinstance(value, staticmethod | classmethod | property):
-            self._add(value.fget if isinstance(value, property) else value.__func__)
-        elif isinstance(value, ModuleType):
-            self._note(value.__name__)
-            if not is_a_librarys(value):
-                self._add([(n, getattr(value, n)) for n in names if n in dir(value)], names)
-        elif isinstance(value, type):
-            self._note(value.__qualname__)
-            for base in value.__mro__:
-                if not (is_a_librarys(base) or is_ours(base)):
-                    self._add({name: own for name, own in vars(base).items() if name[:2] != "__"})
         elif callable(value) and is_a_librarys(type(value)):
             self._note(_home(value), getattr(value, "__name__", None))
             self._add(getattr(value, "__self__", None))
         elif not is_a_librarys(type(value)) or _home(type(value)) in ("types", "argparse"):
             slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
-            self._add((type(value), getattr(value, "__dict__", slots)), names)
+            self._add((type(value), getattr(value, "__dict__", slots)))
+
+    def _follow_names(self) -> None:
+        """Of a module or a class, only what some code mentions counts."""
+        for namespace, left in self._namespaces:
+            mentioned = sorted(left & self.names)
+            left -= self.names
+            self._add(tuple((name, getattr(namespace, name, None)) for name in mentioned))
 
     def _add_function(self, function: FunctionType) -> None:
-        code = function.__code__
+        code, space = function.__code__, function.__globals__
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
         if str(function.__module__).startswith(f"{__package__}."):  # the toolchain, as in `cache`
             self._add((function.__module__, function.__qualname__, code, cells))
-            return
-        if is_ours(function) and not (cells or self._is_nested):
+        elif is_ours(function) and not (cells or self._is_nested):
             own = _of_our_own(function)
             self._note(own.digest)
             self.names |= own.names
-            return
-        names = tuple(dict.fromkeys(names_in(code)))
-        self.names.update(names)
-        if not is_ours(function):
-            self._note(code.co_filename, code.co_firstlineno, code.co_linetable)
-        used = [
-            (name, function.__globals__[name]) for name in names if name in function.__globals__
-        ]
-        self._add((code, function.__defaults__, function.__kwdefaults__, used, cells), names)
+        else:
+            names = dict.fromkeys(names_in(code))
+            self.names.update(names)
+            if not is_ours(function):
+                self._note(code.co_filename, code.co_firstlineno, code.co_linetable)
+            used = [(name, space[name]) for name in names if name in space]
+            self._add((code, function.__defaults__, function.__kwdefaults__, used, cells))
 
 
 @cache

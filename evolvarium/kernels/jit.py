@@ -12,6 +12,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
+from evolvarium.core.errors import InputError
 from evolvarium.kernels.cache import KernelCache, toolchain
 from evolvarium.kernels.fingerprint import Fingerprint
 from evolvarium.kernels.lanes import with_attributes
@@ -67,7 +68,10 @@ class Compiled:
         with contextlib.suppress(RuntimeError):  # raised when no cache folder is writable
             dispatcher._cache = KernelCache(function)
         with event.install_listener("numba:compile", _Announcer(source.__name__)):
-            entry_point: Callable[..., Any] = dispatcher.compile(signature)
+            try:
+                entry_point: Callable[..., Any] = dispatcher.compile(signature)
+            except InputError as error:  # it names the user's line, which numba's frames would bury
+                raise error.with_traceback(None) from None
         _entry_point_owners.append(dispatcher)
         return entry_point
 

@@ -67,7 +67,10 @@ class Architecture(ABC):
 class KernelPolicy:
     """One row of parameters, run on one lane. It acts for any number of agents."""
 
-    def __init__(self, architecture: Architecture, parameters: Records) -> None:
+    def __init__(
+        self, architecture: Architecture, parameters: Records, plain: bool = False
+    ) -> None:
+        self._is_plain = plain  # whatever the process-wide switch says
         self.architecture = architecture
         self.parameters = parameters
         self.reset()
@@ -103,7 +106,9 @@ class KernelPolicy:
         )  # fmt: skip
         if self._act is None:
             act_once = _act_once(self.architecture.kernel)
-            is_interpreted = self.architecture.is_written_as_rules and is_plain()
+            is_interpreted = self.architecture.is_written_as_rules and (
+                self._is_plain or is_plain()
+            )
             self._act = act_once.interpreted if is_interpreted else act_once.specialised(*arguments)
         if not self._act(*arguments):
             raise InputError("The observation holds NaN.")

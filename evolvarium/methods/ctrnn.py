@@ -17,10 +17,10 @@ class Ctrnn(Controller):
     name = "ctrnn"
 
     neurons: Whole = Field(8, ge=1, le=256)  # at least one for each actuator
-    max_weight: float = Field(10.0, gt=0, le=1000)
-    max_time_constant: float = Field(50.0, ge=1, le=1e6)  # in steps
+    max_weight: float = Field(2.5, gt=0, le=1000)
+    max_time_constant: float = Field(5.0, ge=1, le=1e6)  # in steps
     search: str = "cma-es"
-    mutation_step: Share = 0.05
+    mutation_step: Share = 0.005
 
     def size(self, body: Body) -> int:
         return max(self.neurons, len(body.actuators))

@@ -16,7 +16,7 @@ from evolvarium.core.policy import Gauge
 from evolvarium.core.task import Task
 from evolvarium.kernels.fingerprint import is_ours
 from evolvarium.kernels.policy import KernelPolicy
-from evolvarium.kernels.rules.plain import is_plain, plain_python
+from evolvarium.kernels.rules.plain import is_plain
 from evolvarium.kernels.rules.trial import TRIAL_STEPS, trial
 from evolvarium.training.evolutionary import EncodedMethod
 from evolvarium.training.settings import fastest_task
@@ -27,7 +27,7 @@ class Controller(EncodedMethod):
 
     Give `genes` and `act`, and `memory` if it remembers anything. The class's fields are options,
     beside those of every evolved method, such as `search` and `population`. Registered, it is a
-    method like any other. See docs/extending.md.
+    method like any other. See docs/own-controller.md.
 
     A mistake in a rule raises `RuleError`, which names the line.
     """
@@ -127,9 +127,9 @@ class Controller(EncodedMethod):
         if is_ours(type(self)) or is_plain():
             return
         encoding, rng = self.decoder(task), np.random.default_rng(0)
-        policy = encoding.decode(encoding.random(1, rng))[0]
-        architecture = encoding.architecture
-        with trial([architecture.built.rule], architecture.blank_records(1)), plain_python():
+        architecture, batch = encoding.architecture, encoding.decode(encoding.random(1, rng))
+        policy = KernelPolicy(architecture, batch.parameters, plain=True)
+        with trial([architecture.built.rule], architecture.blank_records(1)):
             for observation in task.body.sample_observations(rng, TRIAL_STEPS, 2):
                 policy.act(observation)
 

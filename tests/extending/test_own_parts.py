@@ -62,7 +62,8 @@ def test_a_subclass_is_never_stored_under_its_parents_name():
 @pytest.mark.parametrize(
     ("name", "part", "message"),
     [
-        ("ahhs", evolvarium.Encoding, "built-in"),
+        ("pendulums", TMaze, "built-in"),
+        ("mine", evolvarium.Controller, "lacks act and genes"),
         ("a/b", Pendulums, "letters"),
         ("thing", dict, "must be a class"),
     ],
@@ -124,6 +125,34 @@ class Forgetful(evolvarium.Search):
         self.best = genomes
 
 
+class Tiring:
+    """It tires only in a long episode, and `reset` does not rest it."""
+
+    is_tired = False
+
+    def reset(self):
+        self.steps = 0
+
+    def act(self, observation):
+        self.steps += 1
+        self.is_tired |= self.steps > 500
+        return observation[:, :2] * self.is_tired
+
+
+class Worn(evolvarium.Task):
+    """The end of an episode leaves a mark on the next."""
+
+    body = evolvarium.Body((evolvarium.Sensor("x"),), (evolvarium.Actuator("a"),))
+
+    def world(self):
+        def advance(world, action):
+            world.mark = world.mark or world.steps > 900
+            return [[0]], [world.mark], False
+
+        members = {"begin": lambda *_: [[0]], "advance": advance, "mark": False}
+        return type("Marked", (evolvarium.PythonWorld,), members)(self)
+
+
 class TwoFaced(Pendulums):
     def world(self):
         return Pendulums(pole_length=1, episode_steps=self.episode_steps).world()
@@ -159,6 +188,8 @@ def task_class(begin, rewards=(0.0,)):
         (task_class(lambda: [0]), "shape"),
         (task_class(lambda: [[0]], (0, 0)), "one reward for each agent"),
         (task_class(lambda: np.random.default_rng().random((1, 1))), "two different episodes"),
+        (Tiring, "leaks"),
+        (Worn, "leaks"),
         (TwoFaced, "kernel and its world"),
         (dict, "lacks reset"),
     ],

@@ -66,6 +66,14 @@ def shifted(x, y):
     return sum(value * (1 + at) for at, value in enumerate(reversed(row)))
 
 
+def roomy(x, y):
+    grid = np.ones((60, 50))
+    grid[:] = TABLE[0, 3]
+    grid[x % 60, :2] = y, 2
+    grid[:2, 2:6] = PRIMES
+    return int(grid[x % 60, 0] + grid[1, 4] + grid[-1, -1])
+
+
 def matched(x, y):
     match x:
         case 1 | 2:
@@ -97,6 +105,7 @@ IDIOMS = [
     lambda x, y: maths.argmax((x, y, 3)) + maths.clip(x, 0, 3) + maths.sign(y) + maths.relu(x),
     first_above,
     shifted,
+    roomy,
     matched,
     collatz,
 ]

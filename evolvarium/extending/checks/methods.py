@@ -23,7 +23,6 @@ from evolvarium.extending.checks.reporting import (
 )
 from evolvarium.extending.checks.tasks import check_lanes
 from evolvarium.kernels.policy import KernelPolicy
-from evolvarium.kernels.rules.plain import plain_python
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.training.budget import Budget
 from evolvarium.training.champion import TrainedPolicy
@@ -174,6 +173,5 @@ def check_rules(controller: Controller, task: Task) -> None:
     encoding, rng = controller.decoder(task), np.random.default_rng(0)
     architecture, batch = encoding.architecture, encoding.decode(encoding.random(1, rng))
     note_slow_lines(architecture.built.rule, architecture.blank_records(task.lanes))
-    strict = KernelPolicy(replace(architecture, refuses_nan=True), batch.parameters)
-    with plain_python():
-        _actions(strict, task.body.sample_observations(rng, STEPS, 2))
+    strict = KernelPolicy(replace(architecture, refuses_nan=True), batch.parameters, plain=True)
+    _actions(strict, task.body.sample_observations(rng, STEPS, 2))

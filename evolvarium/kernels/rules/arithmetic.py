@@ -41,6 +41,7 @@ def scalar_type(kind: Kind) -> Any:
 class Arithmetic:
     def __init__(self, builder: Any, lanes: int) -> None:
         self.builder, self.lanes = builder, lanes
+        self.is_gpu = builder.module.triple.startswith("nvptx")
         self._opposites: dict[Number, Number] = {}
 
     def type_of(self, kind: Kind, as_vector: bool) -> Any:
@@ -134,8 +135,10 @@ class Arithmetic:
         suffix = f"v{self.lanes}" * any(map(varies, numbers)) + scalar_type(kind).intrinsic_name
         signature = ir.FunctionType(operands[0].type, [each.type for each in operands])
         module = self.builder.module
-        is_gpu = module.triple.startswith("nvptx")  # its compiler takes them from a library
-        symbol = f"__nv_{name}{'f' * (kind is np.float32)}" if is_gpu else f"llvm.{name}.{suffix}"
+        # A GPU's compiler takes them from a library.
+        symbol = (
+            f"__nv_{name}{'f' * (kind is np.float32)}" if self.is_gpu else f"llvm.{name}.{suffix}"
+        )
         function = cgutils.get_or_insert_function(module, signature, symbol)
         return Number(self.builder.call(function, operands), kind)
 

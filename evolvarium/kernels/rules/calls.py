@@ -57,6 +57,7 @@ class Calls(Operations):
             hasattr: _has,
             getattr: self.get_attribute,
             setattr: self.set_attribute,
+            np.ndim: _axes,
             np.zeros: partial(self._filled, 0),
             np.empty: partial(self._filled, 0),
             np.ones: partial(self._filled, 1),
@@ -183,6 +184,14 @@ def advice_on(callee: Any) -> str:
 
 def _is_numpys(kind: type) -> bool:
     return issubclass(kind, np.integer | np.floating | np.bool_)
+
+
+def _axes(value: Value) -> int:
+    if isinstance(value, Stretch):
+        return _axes(value.sequence) or 1
+    if isinstance(value, tuple):
+        return 1 + max(map(_axes, value), default=0)
+    return len(value.storage.shape) if isinstance(value, Array) else 0
 
 
 def _has(value: Value, name: str) -> bool:

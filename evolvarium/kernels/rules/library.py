@@ -98,22 +98,20 @@ def rounded(x: Real, digits: int | None = None) -> Real:
     return e.like(x, np.rint(x * 10.0**digits) / 10.0**digits)
 
 
-def assign(target: Any, source: Any) -> None:
-    """`target[:] = source`. It goes through a copy, since the two may overlap."""
-    if hasattr(source, "__len__"):
-        copy = np.zeros(target.shape, target.dtype)
-        write(copy, source)
-        write(target, copy)
-    else:
-        write(target, source)
+def write_through_copy(target: Any, source: Any) -> None:
+    copy = np.zeros(target.shape, target.dtype)
+    write(copy, source)
+    write(target, copy)
 
 
 def write(target: Any, source: Any) -> None:
-    is_sequence = hasattr(source, "__len__")
-    assert not is_sequence or len(source) == len(target), "The two sides differ in length."
+    """`target[:] = source`, where the two do not overlap."""
+    has_rows = np.ndim(source) == np.ndim(target)
+    assert np.ndim(source) <= np.ndim(target), "The right side has more axes than the left."
+    assert not has_rows or len(source) == len(target), "The two sides differ in length."
     for index in range(len(target)):
-        item = source[index] if is_sequence else source
-        if hasattr(target[index], "__len__"):
+        item = source[index] if has_rows else source
+        if np.ndim(target) > 1:
             write(target[index], item)
         else:
             target[index] = item

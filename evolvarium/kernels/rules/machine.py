@@ -29,7 +29,8 @@ from evolvarium.kernels.rules.values import (
 BYTE = ir.IntType(8)
 FIRST_FAULT = 2  # a rule's function returns 0 or 1, or else this plus the fault's number
 MOST_CHOICES = 16  # beyond that, fetching lane by lane is faster
-MOST_LOCAL_NUMBERS = 1024  # they lie on the stack, once for each lane
+MOST_LOCAL_NUMBERS = 100_000
+LARGEST_ON_STACK = 8192  # bytes; some systems give a thread half a megabyte
 
 
 def strides_of(shape: tuple[int, ...], item_bytes: int) -> tuple[int, ...]:
@@ -45,6 +46,8 @@ class Machine(Arithmetic):
         self.faults: dict[str, int] = {}
         self.lane_by_lane: dict[str, None] = {}  # the places that are no vector code
         self._narrowings: dict[Number, tuple[Value, Number]] = {}
+        self.heap_bytes = 0  # that the function's last argument must point to
+        self._tables: dict[object, Array] = {}
         self.loops = 0  # how many have been written
         self.short_loops: dict[object, bool] = {}
         self._is_unrolling = False
@@ -155,22 +158,29 @@ class Machine(Arithmetic):
             self.builder.store(code, address, align=storage.dtype.itemsize)
 
     def local_array(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-        if not 0 <= math.prod(shape) <= MOST_LOCAL_NUMBERS:
-            raise Refusal(
-                f"An array that a rule makes may hold up to {MOST_LOCAL_NUMBERS:,} numbers. "
-                "Declare a larger one as memory or state."
-            )
-        row = dtype.itemsize * self.lanes
+        if min(shape, default=-1) < 0 or math.prod(shape) > MOST_LOCAL_NUMBERS:
+            raise Refusal(f"An array needs a length, and may hold {MOST_LOCAL_NUMBERS:,} numbers.")
+        builder, row = self.builder, dtype.itemsize * self.lanes
         size = row * max(math.prod(shape), 1)
-        with self.builder.goto_entry_block():
-            room = self.builder.alloca(ir.ArrayType(BYTE, size))
-            room.align = CACHE_LINE
-            base = self.builder.bitcast(room, BYTE.as_pointer())
+        with builder.goto_entry_block():
+            if size <= LARGEST_ON_STACK or self.is_gpu:
+                room = builder.alloca(ir.ArrayType(BYTE, size))
+                room.align = CACHE_LINE
+                base = builder.bitcast(room, BYTE.as_pointer())
+            else:
+                base = builder.gep(builder.function.args[-1], [cgutils.intp_t(self.heap_bytes)])
+                self.heap_bytes += size + -size % CACHE_LINE
         strides = strides_of(shape, row)
         return Array(Storage("an array", base, dtype, dtype.type, shape, strides, True, True), 0)
 
     def table(self, numbers: Any) -> Array:
         """A constant array."""
+        key = numbers.dtype, numbers.shape, numbers.tobytes()
+        if key not in self._tables:
+            self._tables[key] = self._new_table(numbers)
+        return self._tables[key]
+
+    def _new_table(self, numbers: Any) -> Array:
         if numbers.dtype.kind not in "biuf":
             raise Refusal(f"Rules take arrays of numbers, not of {numbers.dtype}.")
         module, dtype, shape = self.builder.module, numbers.dtype, numbers.shape

@@ -192,10 +192,7 @@ class Operations(ABC):
         return self._read(place) if isinstance(place, Array) else place
 
     def set_item(self, container: Value, index: Value, value: Value) -> None:
-        inner = container
-        while isinstance(inner, Stretch):
-            inner = inner.sequence
-        if not isinstance(inner, Array):
+        if not isinstance(_array_under(container), Array):
             raise Refusal(NO_LISTS)
         self._write(self._place(container, index), value)
 
@@ -258,10 +255,15 @@ class Operations(ABC):
         return place if place.storage.shape else self.machine.load(place)
 
     def _write(self, place: Value, value: Value) -> None:
-        if not isinstance(place, Array):
-            self.call(library.assign if is_number(value) else _refuse_copy, place, value)
-        elif place.storage.shape:
-            self.call(library.assign, place, value)
+        if not isinstance(place, Array) or place.storage.shape:
+            target, source = _array_under(place), _array_under(value)
+            may_overlap = isinstance(source, Array) and (
+                (source.storage.base, source.storage.label)
+                == (target.storage.base, target.storage.label)
+            )
+            if may_overlap and not isinstance(place, Array):
+                raise Refusal("A slice whose bounds change cannot be set from the same array.")
+            self.call(library.write_through_copy if may_overlap else library.write, place, value)
         elif is_number(value):
             self.machine.store(place, value)
         else:
@@ -309,8 +311,8 @@ def _powers(base: Value, exponent: Value) -> Any:
     return type(kind_of(base)(1) ** kind_of(exponent)(1))
 
 
-def _refuse_copy(target: Any, source: Any) -> None:
-    raise ValueError("A slice whose bounds change can be set only to one number. Use a loop.")
+def _array_under(value: Value) -> Value:
+    return _array_under(value.sequence) if isinstance(value, Stretch) else value
 
 
 def _reshaped(array: Array, shape: Any, strides: Any) -> Array:

@@ -72,6 +72,8 @@ def _program(code: CodeType, file: str) -> Program:
 
 
 def program_of(code: CodeType) -> Program:
+    if "super" in code.co_names:
+        raise Refusal("super() cannot be compiled. Name the class, as in Parent.step(self, ...).")
     try:
         return _program(code, code.co_filename)
     except Exception as error:  # numba raises many kinds

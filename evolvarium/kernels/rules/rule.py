@@ -1,6 +1,7 @@
 """A rule: a plain function for one episode, which kernels can call for a whole block of lanes."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from evolvarium.kernels.rules.views import Field, Outline, view_of
 
 Made = TypeVar("Made")
 
+ADDRESS = BYTE.as_pointer()
 PLAYING = Field(0, "playing")
 
 
@@ -66,14 +68,14 @@ class Rule:
         self.run = run
 
     def translate(self, sources: Sequence[Source], module: Any = None) -> Machine:
-        """Write an LLVM function that takes each source's address and count. Raises RuleError."""
+        """Write an LLVM function of each source's address and count, and of room for arrays."""
         module = module or ir.Module()
-        signature = ir.FunctionType(WORD, [BYTE.as_pointer(), cgutils.intp_t] * len(sources))
+        signature = ir.FunctionType(WORD, [*[ADDRESS, cgutils.intp_t] * len(sources), ADDRESS])
         function = ir.Function(module, signature, f"rule_{len(module.globals)}")
         function.linkage = "internal"
         function.attributes.add("alwaysinline")
         # With two such, LLVM would copy every gene to the stack ahead of the loop over agents.
-        for address in function.args[4::2]:
+        for address in function.args[4:-1:2]:
             address.add_attribute("noalias")
         builder = ir.IRBuilder(function.append_basic_block())
         machine = Machine(builder, sources[0].dtype["lanes"].shape[0])
@@ -106,9 +108,10 @@ class Rule:
                 array = context.make_array(kind)(context, builder, value)
                 kind, value, count = kind.dtype, array.data, builder.extract_value(array.shape, 0)
             sources.append(Source(as_dtype(kind), is_team))
-            values += [builder.bitcast(value, BYTE.as_pointer()), count]
+            values += [builder.bitcast(value, ADDRESS), count]
         machine = self.translate(sources, builder.module)
-        result = builder.call(machine.builder.function, values)
+        with _heap(builder, machine.heap_bytes) as room:
+            result = builder.call(machine.builder.function, [*values, room])
         convention = getattr(context.fndesc, "call_conv", None) or context.call_conv  # GPU or CPU
         with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", result, WORD(FIRST_FAULT))):
             for message, number in machine.faults.items():
@@ -116,6 +119,18 @@ class Rule:
                 with builder.if_then(is_this):
                     convention.return_user_exc(builder, RuleError, (message,))
         return cgutils.is_not_null(builder, result)
+
+
+@contextlib.contextmanager
+def _heap(builder: Any, size: int) -> Iterator[Any]:
+    def call(name: str, result: Any, argument: Any) -> Any:
+        kind = ir.FunctionType(result, [argument.type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [argument])
+
+    room = call("malloc", ADDRESS, cgutils.intp_t(size)) if size else ADDRESS(None)
+    yield room
+    if size:
+        call("free", ir.VoidType(), room)
 
 
 _MADE: dict[object, Any] = {}
