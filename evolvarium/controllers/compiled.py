@@ -19,7 +19,7 @@ from evolvarium.kernels.policy import Architecture, KernelPolicy, PolicyKernel
 from evolvarium.kernels.rules import parts
 from evolvarium.kernels.rules.parts import Members, once_for_each, our_fields, own_fields
 from evolvarium.kernels.rules.rule import Rule, made_once
-from evolvarium.kernels.rules.views import Outline, View
+from evolvarium.kernels.rules.views import Outline, View, with_bools
 
 BLOCK, OWN, PORTS = range(3)
 INBOXES, OUTBOXES = ("from_left", "from_right"), ("to_left", "to_right")
@@ -50,7 +50,8 @@ def control(self: Any, genes: Any, memories: Any, agents: Any, block: Any, team:
         member.action = 0
         for name in block.boxes[len(INBOXES) :]:
             setattr(member, name, 0)
-        self.act(genes, memories[index], agents[index])
+        returned = self.act(genes, memories[index], agents[index])
+        assert returned is None, "act() must return nothing. Set agent.action instead."
         for actuator, rest in enumerate(block.rest):
             value = member.action[actuator]
             assert not block.refuses_nan or value == value, "act() set an action to NaN."
@@ -140,7 +141,9 @@ class CompiledController(Architecture):
         return memory.block[0], memory.own, allocate(layout(lanes, self.body.ports), 1)
 
     def inspect(self, parameters: Array, memory: Memory) -> dict[str, Gauge]:
-        arrays = {name: memory.own[f"own_{name}"][..., 0].copy() for name in self.built.memory}
+        arrays = {
+            name: with_bools(memory.own[f"own_{name}"][..., 0].copy()) for name in self.built.memory
+        }
         return self.controller.gauges(View("memory", arrays))
 
     def analyses(self) -> Analyses:

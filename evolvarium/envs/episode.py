@@ -62,7 +62,8 @@ def restart(views: Views) -> None:
     if views.ledger.starting:
         clear(views)
         views.task.reset(views.world, views.agents)
-        views.task.sense(views.world, views.agents)
+        returned = views.task.sense(views.world, views.agents)
+        assert returned is None, "sense() must return nothing. Set agent.observation instead."
 
 
 def clear_rewards(views: Views) -> None:
@@ -88,7 +89,8 @@ def tally(views: Views) -> Any:
 
 def advance(views: Views) -> Any:
     clear_rewards(views)
-    views.task.step(views.stepped_world, views.stepped_agents)
+    returned = views.task.step(views.stepped_world, views.stepped_agents)
+    assert returned is None, "step() must return nothing. Set agent.reward, or call world.end()."
     ended = tally(views)
     views.task.sense(views.world, views.agents)
     return ended

@@ -16,7 +16,7 @@ from evolvarium.kernels.lanes import allocate, allocate_block, layout
 from evolvarium.kernels.rules import parts
 from evolvarium.kernels.rules.parts import our_fields, own_fields
 from evolvarium.kernels.rules.rule import Rule
-from evolvarium.kernels.rules.views import Field, Method, Outline, view_of
+from evolvarium.kernels.rules.views import Field, Method, Outline, view_of, with_bools
 
 WORLD, AGENTS = range(2)
 MOST_VIOLATIONS = 12
@@ -123,7 +123,10 @@ class TaskRules:
 
         def copied(records: Records, own: Fields, ours: tuple[str, ...]) -> dict[str, Array]:
             names = {name: f"own_{name}" for name in own} | {name: name for name in ours}
-            return {name: records[field][block, ..., lane].copy() for name, field in names.items()}
+            return {
+                name: with_bools(records[field][block, ..., lane].copy())
+                for name, field in names.items()
+            }
 
         world = copied(worlds, self._world, OF_EVERY_WORLD)
         team = copied(agents, self._agent, OF_EVERY_AGENT)

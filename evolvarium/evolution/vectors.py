@@ -68,4 +68,6 @@ class VectorSearch(Search):
                 f"{type(self).__name__} searches vectors of numbers, which "
                 f"{type(encoding).__name__} does not use."
             )
+        if not len(encoding.low):
+            raise InputError(f"{type(self).__name__} needs at least one gene to search.")
         super().__init__(encoding, population, rng)

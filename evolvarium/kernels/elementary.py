@@ -165,6 +165,32 @@ def atanh(x: Real) -> Real:
     return (log1p(x) - log1p(-x)) / 2
 
 
+def asinh(x: Real) -> Real:
+    return copysign(log1p(abs(x) + x * x / (1 + hypot(1, x))), x)
+
+
+def acosh(x: Real) -> Real:
+    return log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1))
+
+
+def cbrt(x: Real) -> Real:
+    return copysign(power(fabs(x), 1 / 3), x)
+
+
+def erf(x: Real) -> Real:
+    """By a series whose terms are all positive. Beyond `reach`, the result rounds to 1."""
+    reach, terms = (4.0, 46) if is_single(x) else (6.0, 100)
+    near = np.float64(min(max(x, -reach), reach))
+    series = 0.0
+    for term in range(terms, 0, -1):
+        series = 1 + series * (near * near) * (2 / (2 * term + 1))
+    return like(x, 2 / math.sqrt(math.pi) * near * exp(-near * near) * series)
+
+
+def is_close(a: Real, b: Real, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
+    return a == b or abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol) < math.inf
+
+
 def power(base: Real, exponent: Real) -> Real:
     """Worked in float64, so that a float32 is rounded once, as in plain Python."""
     x, y = np.float64(base), np.float64(exponent)

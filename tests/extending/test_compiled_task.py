@@ -203,6 +203,7 @@ def dividing(self, world, agents):
     ("part", "message"),
     [
         (racing(step=peeking), r"(?s)index \+ 1.*out of range"),
+        (racing(step=lambda self, world, agents: True), "must return nothing"),
         (racing(step=dividing), "NaN or infinite"),
         (racing(step=lambda self, world, agents: world.end("tripped")), "`violations`"),
         (racing(sense=lambda self, world, agents: world.end()), "Unknown field of world 'end'"),

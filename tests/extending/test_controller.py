@@ -233,6 +233,26 @@ def test_a_nan_action_is_rest_in_a_run():
     assert policy.act(np.zeros((1, 10))).tolist() == [[-1, 0]]
 
 
+def test_memory_and_constants_hold_truth_values_and_whole_numbers():
+    def act(self, genes, memory, agent):
+        memory.on = not memory.on
+        memory.seen[self.order[1]] = memory.on and self.used[1]
+        agent.action[0] = memory.seen[0] - 0.5 * memory.on
+
+    constants = {"order": np.array([1, 0], np.uint8), "used": np.array([False, True])}
+    more = {"memory": lambda *_: {"on": bool, "seen": (bool, 2)}, "constants": lambda *_: constants}
+    policy = with_act(act, **more)().policy("tmaze")
+    assert [policy.act(np.zeros((1, 4))).item() for _ in range(3)] == [0.5, 0, 0.5]
+
+
+def test_a_controller_without_genes_is_scored():
+    evolvarium.register("fixed", with_act(idle, {"none": Genes(0, 0, 1)}))
+    run = evolvarium.train("fixed", "pendulums", **SHORT)
+    assert run.history["mean_fitness"] == pytest.approx([run.fitness] * 3)
+    with pytest.raises(evolvarium.InputError, match="at least one gene"):
+        evolvarium.train("fixed", "pendulums", search="cma-es")
+
+
 def test_an_edit_to_a_helper_takes_effect_in_the_same_process():
     space = {"GAIN": 0.25}
     exec("def helper(): return GAIN\ndef act(g, m, agent): agent.action[0] = helper()", space)
@@ -266,6 +286,7 @@ def idle(self, genes, memory, agent):
         (with_act(meddling), "genes.w cannot be changed"),
         (with_act(dividing), "action to NaN"),
         (with_act(lambda self, genes, memory, agent: agent.observations), "mean 'observation'"),
+        (with_act(lambda self, genes, memory, agent: genes.w[:2]), "must return nothing"),
         (with_act(lambda genes, memory, agent: None), "@staticmethod"),
         (with_act(idle, {"w": (3, 1, 0)}), "low no higher"),
         (with_act(idle, {"w": 3}), r"must be Genes\(shape, low, high\)"),

@@ -62,7 +62,9 @@ def shifted(x, y):
     row = np.zeros(5, int)
     row[:] = x, y, 3, 4, 5
     row[1:] = row[:-1]
+    before = row.copy()
     row[x % 3 :] = 7
+    row[0] += before[-1] + np.zeros_like(row)[1]
     return sum(value * (1 + at) for at, value in enumerate(reversed(row)))
 
 
@@ -123,9 +125,14 @@ def of_one(name, inside=lambda x: x):
 
 REAL_FUNCTIONS = [
     *(of_one(name) for name in ("sin", "cos", "atan", "exp", "expm1", "tanh", "sinh", "cosh")),
-    *(of_one(name) for name in ("fabs", "degrees", "radians", "exp2")),
+    *(
+        of_one(name)
+        for name in ("fabs", "degrees", "radians", "exp2", "asinh", "cbrt", "erf", "erfc")
+    ),
     *(of_one(name, abs) for name in ("sqrt", "log", "log2", "log10", "log1p")),
     *(of_one(name, lambda x: x / 32) for name in ("asin", "acos", "atanh", "tan")),
+    lambda x, y: math.acosh(1 + abs(x) // 1) + np.linalg.norm((x, y)),
+    lambda x, y: math.isclose(x, y, abs_tol=0.5),
     lambda x, y: math.atan2(x, y),
     lambda x, y: math.hypot(x, y, 1.0) + math.dist((x, 1), (0, y)),
     lambda x, y: math.pow(abs(x), y / 8),

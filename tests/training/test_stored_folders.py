@@ -17,7 +17,9 @@ def test_a_run_goes_on_from_its_checkpoint(name, tmp_path):
     shutil.copytree(STORED / name, tmp_path / name)
     method, task, options, *outcome = EXPECTED[name].values()
     advanced = []
-    run = evolvarium.train(method, task, out=tmp_path / name, on_generation=advanced.append, **options)
+    run = evolvarium.train(
+        method, task, out=tmp_path / name, on_generation=advanced.append, **options
+    )
     assert (len(advanced), run.held_out, run.history["mean_fitness"].tolist()) == (3, *outcome)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from evolvarium.kernels.rules import library
-from evolvarium.kernels.rules.errors import Refusal
+from evolvarium.kernels.rules.errors import TO_DEBUG, Refusal
 from evolvarium.kernels.rules.operations import NO_LISTS, ONE_AT_A_TIME, Operations
 from evolvarium.kernels.rules.values import (
     Array,
@@ -29,10 +29,6 @@ from evolvarium.kernels.rules.values import (
 
 EXACT = {np.floor: "floor", np.rint: "rint", np.sqrt: "sqrt", np.copysign: "copysign"}
 LARGEST_CONVERTED = 2.0**31  # most processors convert vectors only to 32 bits
-TO_DEBUG = (
-    "works only in plain Python. Put your call in `with evolvarium.plain_python():`, or give the "
-    "command --plain-python."
-)
 
 
 class Calls(Operations):

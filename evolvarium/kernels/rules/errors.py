@@ -10,6 +10,10 @@ from evolvarium.core.errors import InputError
 PACKAGE = str(Path(__file__).parents[2] / "_")[:-1]
 # What working out a rule's constants may raise.
 PYTHONS_ERRORS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+TO_DEBUG = (
+    "works only in plain Python. Put your call in `with evolvarium.plain_python():`, or give the "
+    "command --plain-python."
+)
 
 
 class RuleError(InputError):
@@ -30,7 +34,7 @@ def at_users_line(sites: Sequence[Site], problem: str) -> str:
     """`sites` is a call stack, innermost last. Our own helpers are no place to send a user to."""
     users = [site for site in sites if not site.file.startswith(PACKAGE)]
     if not users:
-        return problem + "".join(f" ({site.function}, line {site.line})" for site in sites[-1:])
+        return problem
     file, line, function = users[-1]
     source = linecache.getline(file, line).strip()
     return f"{file}, line {line}, in {function}:\n" + f"    {source}\n" * bool(source) + problem

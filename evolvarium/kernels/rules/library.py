@@ -98,10 +98,10 @@ def rounded(x: Real, digits: int | None = None) -> Real:
     return e.like(x, np.rint(x * 10.0**digits) / 10.0**digits)
 
 
-def write_through_copy(target: Any, source: Any) -> None:
-    copy = np.zeros(target.shape, target.dtype)
-    write(copy, source)
-    write(target, copy)
+def copy(array: Any) -> Any:
+    result = np.zeros(array.shape, array.dtype)
+    write(result, array)
+    return result
 
 
 def write(target: Any, source: Any) -> None:
@@ -128,7 +128,10 @@ _BY_MATHS_NAME: dict[str, Callable[..., Any]] = {
     **{name: getattr(e, name) for name in ("fabs", "hypot", "fmod")},
     **{name: getattr(e, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")},
     **{name: getattr(e, name) for name in ("exp", "expm1", "log", "log1p")},
-    **{name: getattr(e, name) for name in ("sinh", "cosh", "tanh", "atanh")},
+    **{
+        name: getattr(e, name)
+        for name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "cbrt")
+    },
     "log2": lambda x: e.log(x, 2),
     "log10": lambda x: e.log(x, 10),
     "exp2": lambda x: e.power(2, x),
@@ -147,6 +150,9 @@ OF_NUMBERS: dict[Any, Callable[..., Any]] = {
     math.floor: lambda x: int(np.floor(x)),
     math.ceil: lambda x: int(-np.floor(-x)),
     math.trunc: lambda x: int(x),
+    math.erf: e.erf,
+    math.erfc: lambda x: 1 - e.erf(x),
+    math.isclose: e.is_close,
     math.pow: e.power,
     np.power: lambda base, exponent: base**exponent,
     np.square: lambda x: x * x,
@@ -170,6 +176,8 @@ OF_SEQUENCES: dict[Any, Callable[..., Any]] = {
     any: lambda items: fold(lambda found, item: found | bool(item), items, False),
     all: lambda items: fold(lambda found, item: found & bool(item), items, True),
     math.dist: e.distance,
+    np.linalg.norm: lambda items: e.sqrt(dot(items, items)),
+    np.zeros_like: lambda array: np.zeros(array.shape, array.dtype),
     np.mean: mean,
     np.dot: dot,
     np.argmax: argmax,

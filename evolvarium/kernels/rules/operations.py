@@ -202,6 +202,8 @@ class Operations(ABC):
             return self._in_array(container, index if isinstance(index, tuple) else (index,))
         if isinstance(index, slice):
             return self._slice(container, index)
+        if isinstance(container, Record) and isinstance(index, str):
+            raise Refusal(f"Write {container.layout.label}.{index} instead.")
         label = container.layout.label if isinstance(container, Record) else "a sequence"
         position = self.machine.checked_index(index, self.length(container), label)
         while isinstance(container, Stretch) and container.sequence is not None:
@@ -261,9 +263,11 @@ class Operations(ABC):
                 (source.storage.base, source.storage.label)
                 == (target.storage.base, target.storage.label)
             )
-            if may_overlap and not isinstance(place, Array):
-                raise Refusal("A slice whose bounds change cannot be set from the same array.")
-            self.call(library.write_through_copy if may_overlap else library.write, place, value)
+            if may_overlap and source is not value:
+                raise Refusal("A slice whose bounds change cannot be copied into its own array.")
+            self.call(
+                library.write, place, self.call(library.copy, value) if may_overlap else value
+            )
         elif is_number(value):
             self.machine.store(place, value)
         else:
@@ -277,6 +281,8 @@ class Operations(ABC):
             if isinstance(member, Method):
                 return Closure(member.function, arguments=(owner,))
             return self.imported(member)
+        if isinstance(owner, Array) and name == "copy":
+            return Closure(library.copy, arguments=(owner,))
         if isinstance(owner, Array):
             shape = owner.storage.shape
             facts = {"shape": shape, "ndim": len(shape), "size": int(np.prod(shape))}

@@ -18,12 +18,12 @@ from evolvarium.core.options import Options
 from evolvarium.kernels import noise
 from evolvarium.kernels.fingerprint import Fingerprint, is_ours
 from evolvarium.kernels.maths import Real
-from evolvarium.kernels.rules.views import Field, Method, Outline
+from evolvarium.kernels.rules.views import FLAG, Field, Method, Outline
 
 Result = TypeVar("Result")
 
 MOST_NUMBERS = 1_000_000  # in a genome, a memory or a state
-TYPES = (bool, np.int32, np.uint32, np.int64, np.uint64, np.float32, np.float64)
+TYPES = (FLAG, np.int32, np.uint32, np.int64, np.uint64, np.float32, np.float64)
 STREAM: Fields = dict.fromkeys(("first_key", "second_key", "draws"), np.uint32)
 SIZES = ("n_agents", "episode_steps")  # they change often, so they are not compiled in
 
@@ -58,7 +58,7 @@ def declared(given: Any, what: str, precision: type, taken: Iterable[str] = ()) 
         kind, shape = (entry, ()) if isinstance(entry, type) else (float, entry)
         if isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], type):
             kind, shape = entry
-        kind = {float: precision, int: np.int64, np.bool_: bool}.get(kind, kind)
+        kind = {float: precision, int: np.int64, bool: FLAG, np.bool_: FLAG}.get(kind, kind)
         if kind not in TYPES:
             raise InputError(f"'{name}' in {what} must hold float, int or bool, not {kind}.")
         fields[name] = (kind, checked_shape(shape, f"'{name}' in {what}"))
@@ -113,9 +113,17 @@ class Members(NamedTuple):
                 is_number = name in SIZES or isinstance(value, float | np.floating | np.ndarray)
                 (numbers if is_number else members)[name] = value
         fields = {name: Field(0, f"option_{name}", has_lanes=False) for name in numbers}
-        numbers = {f"option_{name}": value for name, value in numbers.items()}
+        numbers = {f"option_{name}": _storable(name, value) for name, value in numbers.items()}
         outline = Outline("self", 0, fields, members)
         return cls(outline, numbers, found.names, (found.digest, *numbers))
+
+
+def _storable(name: str, value: Any) -> Any:
+    if not isinstance(value, np.ndarray) or value.dtype.kind == "f":
+        return value
+    if value.dtype.kind not in "biu":
+        raise InputError(f"Rules can read arrays of numbers, which '{name}' is not.")
+    return value.astype(FLAG if value.dtype == bool else np.int64)
 
 
 def _own_attributes(kind: type[Options], base: type) -> set[str]:

@@ -42,7 +42,11 @@ def with_our_maths(value: Any, made: dict[Any, Any] | None = None) -> Any:
     if isinstance(value, Method):
         return Method(with_our_maths(value.function, made))
     if isinstance(value, ModuleType):
-        is_plain_library = is_a_librarys(value) and value.__name__ not in ("math", "numpy")
+        is_plain_library = is_a_librarys(value) and value.__name__ not in (
+            "math",
+            "numpy",
+            "numpy.linalg",
+        )
         return value if is_plain_library else _Namespace(value)
     if isinstance(value, type) and not (is_a_librarys(value) or issubclass(value, tuple | Enum)):
         return _Namespace(value)

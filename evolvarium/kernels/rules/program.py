@@ -9,7 +9,7 @@ from typing import Any
 from numba.core import analysis, ir
 from numba.core.compiler import run_frontend
 
-from evolvarium.kernels.rules.errors import Refusal
+from evolvarium.kernels.rules.errors import TO_DEBUG, Refusal
 
 RESULT = "$result"  # a variable that is live everywhere
 END = -1  # the label that a return goes to
@@ -77,6 +77,8 @@ def program_of(code: CodeType) -> Program:
     try:
         return _program(code, code.co_filename)
     except Exception as error:  # numba raises many kinds
+        if "print" in code.co_names:
+            raise Refusal(f"print() {TO_DEBUG}") from None
         reason = str(error).strip().partition("\n")[0].partition(". Raised from")[0]
         raise Refusal(
             f"Python that cannot be compiled is used in {code.co_name}(): {reason.rstrip('.')}. "

@@ -10,6 +10,12 @@ import numpy as np
 from evolvarium.core.arrays import Array
 from evolvarium.core.errors import unknown
 
+FLAG = np.uint8  # holds a bool, since numba's records can have no array of those
+
+
+def with_bools(array: Array) -> Array:
+    return array.view(bool) if array.dtype == FLAG else array
+
 
 class Field(NamedTuple):
     source: int  # which of the rule's records holds it
@@ -22,7 +28,7 @@ class Field(NamedTuple):
         """Python's own types widen nothing that they meet, so counts and options get those."""
         if dtype.base == np.float64 and not (self.has_lanes or dtype.shape):
             return float
-        return {np.int64: int, np.bool_: bool}.get(dtype.base.type, dtype.base.type)
+        return {np.int64: int, FLAG: bool}.get(dtype.base.type, dtype.base.type)
 
 
 class Method(NamedTuple):
@@ -89,7 +95,7 @@ def view_of(outline: Outline, records: Sequence[Any], lane: int = 0) -> Any:
                 first, shape = field.window
                 array = array[first : first + math.prod(shape)].reshape(shape)
             if field.kind(record.dtype[field.name]) in (bool, int, float):
-                array = array.view(_PythonNumbers)
+                array = with_bools(array).view(_PythonNumbers)
             array.flags.writeable = field.is_writable
             arrays[name] = array
         return View(outline.label, arrays, outline.members)
