@@ -1,7 +1,4 @@
-"""A task is state and three plain rules. Run this file, or give it to any command:
-
-evolvarium --plugin examples/own_compiled_task.py train ctrnn swarm
-"""
+"""A task is state and three plain rules. Run this file, or give it to a command as --plugin."""
 
 import math
 
@@ -26,7 +23,6 @@ class Swarm(evolvarium.CompiledTask):
     agent_state = dict.fromkeys(("x", "y", "heading"), float)
     precision = np.float32  # of those floats; it is faster than float64
     counters = ("wall_contacts",)
-    traced = ("x", "y")
     canvas_size = (528, 528)
 
     def reset(self, world, agents):
@@ -72,7 +68,6 @@ class Swarm(evolvarium.CompiledTask):
 evolvarium.register("swarm", Swarm)
 
 if __name__ == "__main__":
-    evolvarium.check(Swarm)
     run = evolvarium.train("ctrnn", "swarm", generations=40)
     print("held out", run.held_out, run.metrics)
     evolvarium.record(run.champion, "swarm.gif", seconds=4)

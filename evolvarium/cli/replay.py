@@ -84,7 +84,7 @@ def demo(
     ] = "pendulums",
     agents: Agents = None,
 ) -> None:
-    """Play the zoo's best. Digits shove a pendulum, s swaps the rewards, tab changes the task."""
+    """Play the zoo's best. Digits shove a pendulum, s swaps the rewards, tab goes to the next."""
     from evolvarium.viewing import demo
 
     demo.demo(task, agents)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from evolvarium.kernels.policy import Architecture, KernelPolicy, PolicyKernel
 from evolvarium.kernels.rules import parts
 from evolvarium.kernels.rules.parts import Members, once_for_each, our_fields, own_fields
 from evolvarium.kernels.rules.rule import Rule, made_once
-from evolvarium.kernels.rules.views import Outline, View, with_bools
+from evolvarium.kernels.rules.views import Outline, with_bools
 
 BLOCK, OWN, PORTS = range(3)
 INBOXES, OUTBOXES = ("from_left", "from_right"), ("to_left", "to_right")
@@ -144,7 +145,7 @@ class CompiledController(Architecture):
         arrays = {
             name: with_bools(memory.own[f"own_{name}"][..., 0].copy()) for name in self.built.memory
         }
-        return self.controller.gauges(View("memory", arrays))
+        return self.controller.gauges(SimpleNamespace(**arrays))
 
     def analyses(self) -> Analyses:
         return self.controller.analyses()

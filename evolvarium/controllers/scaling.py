@@ -1,5 +1,7 @@
 """Scaling between a body's own ranges and a controller's."""
 
+from typing import Any
+
 import numpy as np
 
 from evolvarium.core.arrays import Array, Record
@@ -40,6 +42,19 @@ def sensor_shares(body: Body, observations: Array) -> Array:
 
 def rest_values(body: Body) -> Array:
     return np.array([actuator.rest for actuator in body.actuators], np.float32)
+
+
+def body_constants(body: Body) -> dict[str, Array]:
+    """For a `Controller` that calls `scaled_sensors`, and takes silence for rest."""
+    shift, scale = silent_scales(body).astype(np.float32)
+    return {"shift": shift, "scale": scale, "rest": rest_values(body)}
+
+
+def scaled_sensors(controller: Any, agent: Any) -> Array:
+    seen = np.zeros(len(agent.observation), np.float32)
+    for sensor, value in enumerate(agent.observation):
+        seen[sensor] = (value - controller.shift[sensor]) * controller.scale[sensor]
+    return seen
 
 
 @kernel

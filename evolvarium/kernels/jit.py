@@ -44,7 +44,8 @@ class Compiled:
 
     def interpreted(self, *arguments: Any) -> Any:
         """The same call in plain Python, where records get their fields as attributes too."""
-        return self.function(*map(_with_attributes, arguments))
+        with np.errstate(all="ignore"):  # noise relies on whole numbers that wrap round
+            return self.function(*map(_with_attributes, arguments))
 
     def specialised(self, *examples: Any) -> Callable[..., Any]:
         """The machine code for arguments like these. It checks no types, so it is quick to call."""

@@ -3,11 +3,10 @@
 import math
 from typing import Any
 
-import numpy as np
 from pydantic import Field
 
 from evolvarium import Body, Controller, Gauge, Genes, Task
-from evolvarium.controllers.scaling import rest_values, silent_scales
+from evolvarium.controllers.scaling import body_constants, scaled_sensors
 from evolvarium.core.options import Share, Whole
 
 
@@ -38,14 +37,11 @@ class Ctrnn(Controller):
         return {"level": self.size(body), "output": self.size(body)}
 
     def constants(self, task: Task) -> dict[str, Any]:
-        shift, scale = silent_scales(task.body).astype(np.float32)
-        return {"shift": shift, "scale": scale, "rest": rest_values(task.body)}
+        return body_constants(task.body)
 
     def act(self: Any, genes: Any, memory: Any, agent: Any) -> None:
         """One step of Euler's method. The first neurons drive the actuators."""
-        seen = np.zeros(len(agent.observation), np.float32)
-        for j, value in enumerate(agent.observation):
-            seen[j] = (value - self.shift[j]) * self.scale[j]
+        seen = scaled_sensors(self, agent)
         for i, level in enumerate(memory.level):
             total = genes.bias[i]
             for j in range(len(seen)):

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from evolvarium import Body, Controller, Gauge, Genes, InputError, Task, maths
 from evolvarium.controllers.networks.weight_encodings import MOST_WEIGHTS
-from evolvarium.controllers.scaling import rest_values, silent_scales
+from evolvarium.controllers.scaling import body_constants, scaled_sensors
 from evolvarium.core.arrays import Array
 from evolvarium.core.body import mirror_images
 from evolvarium.core.options import Whole
@@ -53,13 +53,10 @@ class CmaExperts(Controller):
         return {"gates": self.experts}
 
     def constants(self, task: Task) -> dict[str, Any]:
-        shift, scale = silent_scales(task.body).astype(np.float32)
-        return {"shift": shift, "scale": scale, "rest": rest_values(task.body)}
+        return body_constants(task.body)
 
     def act(self: Any, genes: Any, memory: Any, agent: Any) -> None:
-        seen = np.zeros(len(agent.observation), np.float32)
-        for sensor, value in enumerate(agent.observation):
-            seen[sensor] = (value - self.shift[sensor]) * self.scale[sensor]
+        seen = scaled_sensors(self, agent)
         for expert, weights in enumerate(genes.weights):
             memory.gates[expert] = maths.sigmoid(weighted_sum(weights[GATE], seen))
         for actuator, rest in enumerate(self.rest):

@@ -76,20 +76,16 @@ class Controller(EncodedMethod):
 
     def gauges(self, memory: Any) -> dict[str, Gauge]:
         """What `watch` and `analyze` show. Here, memory's fields have a first axis over agents."""
-        fields = {
-            name: np.asarray(getattr(memory, name), float) for name in vars(memory)["_arrays"]
-        }
+        fields = {name: np.asarray(values, float) for name, values in vars(memory).items()}
         single = {name: values for name, values in fields.items() if values.ndim == 1}
         gauges = {
-            name: _gauge(
-                values, [" ".join(map(str, (name, *at))) for at in np.ndindex(values.shape[1:])]
-            )
+            name: _gauge(values, [f"{name} {list(at)}" for at in np.ndindex(values.shape[1:])])
             for name, values in fields.items()
             if name not in single and values.size
         }
-        return gauges | (
-            {"memory": _gauge(np.transpose([*single.values()]), [*single])} if single else {}
-        )
+        if single:
+            gauges["memory"] = _gauge(np.transpose([*single.values()]), [*single])
+        return gauges
 
     def ablations(self) -> Mapping[str, Mapping[str, Any]]:
         """Parts that `analyze` should switch off, each with the genes' values that do so."""

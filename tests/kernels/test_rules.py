@@ -186,6 +186,24 @@ def test_a_literal_does_not_widen_a_float32():
     assert np.array_equal(as_rules([halving], x, y)[0], halving(x, y))
 
 
+def test_the_bits_do_not_depend_on_the_number_of_lanes():
+    """Whether a loop is unrolled decides when its literals become float32."""
+
+    def drifting(rounds):
+        def function(x, y):
+            last = 0.1
+            for turn in range(rounds):
+                weight = 0.1 if turn % 2 else y
+                last = last * 0.1 + weight * 0.1 * math.tanh(x + turn)
+            return last
+
+        return function
+
+    functions, (x, y) = [*map(drifting, (1, 2, 5, 9, 14, 40))], RNG.random((2, 64), np.float32)
+    one, *others = (as_rules(functions, x, y, lanes) for lanes in (1, 16, 64))
+    assert all(np.array_equal(one, other) for other in others)
+
+
 def growing(x, y):
     items = []
     items.append(x)

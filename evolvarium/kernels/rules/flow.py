@@ -35,8 +35,8 @@ from evolvarium.kernels.vector_code import hint_loop
 WORTH_SKIPPING = 30  # vector instructions, where no lane may need them
 DIVISION = 10  # its cost in those
 MOST_UNROLLED_ROUNDS = 32
-LONGEST_UNROLLED = 800  # instructions, for a block of up to NARROW_BLOCK lanes
-NARROW_BLOCK = 16
+MOST_UNROLLED_OPERATIONS = 500
+MOST_UNROLLED_WORK = 16_000  # instructions times lanes, of a loop that LLVM is asked to unroll
 MOST_ROUNDS = 1_000_000  # of a `while` loop, which nothing could interrupt
 
 Variables = dict[str, Value]
@@ -152,20 +152,25 @@ class Flow:
         return self._unrolled(path, 1) if sets_more else self._go_round(path)
 
     def _is_short(self, path: Path, rounds: int) -> bool:
-        """Found by writing one round, and dropping it again."""
-        machine, builder, key = self._machine, self._builder, tuple(self._machine.sites)
-        if (key, path.target, rounds) not in machine.short_loops:
+        """Found by writing one round, and dropping it again.
+
+        Unrolling keeps a literal from becoming a float32 early, which can change a last bit. So the
+        answer must not depend on the number of lanes.
+        """
+        machine, builder = self._machine, self._builder
+        key = tuple(machine.sites), path.target, rounds
+        if key not in machine.short_loops:
             before, blocks = builder.block, builder.function.blocks
-            first, loops = len(blocks), machine.loops
+            first, loops, operations = len(blocks), machine.loops, machine.operations
             builder.position_at_end(builder.append_basic_block())
             with machine.unrolling():
                 self._block(path)
-            size = rounds * _cost(blocks[first:]) * max(machine.lanes // NARROW_BLOCK, 1)
-            is_short = size <= LONGEST_UNROLLED and machine.loops == loops
-            machine.short_loops[key, path.target, rounds] = is_short
+            size = rounds * (machine.operations - operations)
+            machine.short_loops[key] = size <= MOST_UNROLLED_OPERATIONS and machine.loops == loops
             del blocks[first:]
             builder.position_at_end(before)
-        return machine.short_loops[key, path.target, rounds]
+            machine.operations = operations
+        return machine.short_loops[key]
 
     def _unrolled(self, whole: Path, rounds: int) -> list[Path]:
         """Some rounds written out one by one, and a loop for any that are left."""
@@ -185,7 +190,7 @@ class Flow:
         before, blocks = builder.block, builder.function.blocks
         first, parts_ways = len(blocks), False
         slots = {name: self._first_guess(header, name, own) for name, own in path.variables.items()}
-        machine.loops += 1
+        loops = machine.loops = machine.loops + 1
         while True:
             del blocks[first:]
             builder.position_at_end(builder.append_basic_block())
@@ -227,12 +232,20 @@ class Flow:
                 carrier.code.add_incoming(code, block)
         after = builder.append_basic_block()
         jump_back = builder.cbranch(machine.code(goes_on, bool), blocks[first], after)
-        if machine.lanes > 1:  # a team is small, so loops over it gain nothing by unrolling
-            hint_loop(jump_back, ["unroll.runtime.disable"])
+        if machine.lanes > 1:
+            hint_loop(jump_back, [self._unrolling_hint(path, body, machine.loops > loops)])
         builder.position_at_end(before)
         builder.branch(blocks[first])
         builder.position_at_end(after)
         return exits
+
+    def _unrolling_hint(self, path: Path, body: set[Any], holds_loops: bool) -> str:
+        """A loop of unknown length is mostly over a small team, and gains nothing."""
+        cursor = path.variables.get(self._program.cursor_of(path.target) or "")
+        if cursor is None or isinstance(cursor.length, Number) or holds_loops:
+            return "unroll.runtime.disable"
+        work = cursor.length * _cost(body) * self._machine.lanes
+        return "unroll.full" if work <= MOST_UNROLLED_WORK else "unroll.runtime.disable"
 
     def _first_guess(self, header: int, name: str, value: Value) -> Value:
         if name == self._program.cursor_of(header):

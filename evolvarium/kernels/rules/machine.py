@@ -48,7 +48,7 @@ class Machine(Arithmetic):
         self._narrowings: dict[Number, tuple[Value, Number]] = {}
         self.heap_bytes = 0  # that the function's last argument must point to
         self._tables: dict[object, Array] = {}
-        self.loops = 0  # how many have been written
+        self.loops = self.operations = 0  # how many have been written
         self.short_loops: dict[object, bool] = {}
         self._is_unrolling = False
 

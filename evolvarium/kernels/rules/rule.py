@@ -43,19 +43,7 @@ class Rule:
         self._digest = Fingerprint(outlines[0].members).digest
 
         def run(records: tuple[Any, ...]) -> bool:
-            made: dict[Any, Any] = {}
-            views = (
-                outline._replace(
-                    members={
-                        name: with_our_maths(own, made) for name, own in outline.members.items()
-                    }
-                )
-                for outline in self._outlines
-            )
-            with np.errstate(all="ignore"):
-                return bool(
-                    with_our_maths(function, made)(*(view_of(view, records) for view in views))
-                )
+            return self._interpret(records)
 
         @intrinsic
         def written_out(typing: Any, records: Any) -> Any:
@@ -66,6 +54,14 @@ class Rule:
             return lambda records: written_out(records)
 
         self.run = run
+
+    def _interpret(self, records: tuple[Any, ...]) -> bool:
+        views = []
+        for outline in self._outlines:
+            members = {name: with_our_maths(own) for name, own in outline.members.items()}
+            views.append(view_of(outline._replace(members=members), records))
+        with np.errstate(all="ignore"):
+            return bool(with_our_maths(self._function)(*views))
 
     def translate(self, sources: Sequence[Source], module: Any = None) -> Machine:
         """Write an LLVM function of each source's address and count, and of room for arrays."""
@@ -82,9 +78,7 @@ class Rule:
         translator = Translator(machine)
         views = [_record(outline, sources, machine) for outline in self._outlines]
         if machine.lanes > 1:
-            machine.playing = machine.cast(
-                machine.load(_array(PLAYING, "", sources, machine)), bool
-            )
+            machine.playing = translator.truth(machine.load(_array(PLAYING, "", sources, machine)))
         try:
             with np.errstate(all="ignore"):
                 result = translator.truth(translator.call(self._function, *views))

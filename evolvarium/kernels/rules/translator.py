@@ -166,6 +166,7 @@ class Translator(Calls):
         match statement:
             case ir.Assign(target=target):
                 value = variables[target.name] = self._value(frame, statement.value, variables)
+                self.machine.operations += isinstance(value, Number)
                 is_kept = target.name[0] != "$" and not is_ours(frame.function)
                 if isinstance(value, Generator) and is_kept:
                     raise Refusal("Put a generator expression straight into sum(), min() or max().")
