@@ -74,13 +74,10 @@ def clear_rewards(views: Views) -> None:
 def tally(views: Views) -> Any:
     """After a step: the team's reward, the return, and whether the episode has ended."""
     ledger, team = views.ledger, views.team
-    reward = np.float64(team[0].reward)
+    ledger.reward = team[0].reward
     if len(team) > 1:
-        for index in range(1, len(team)):
-            reward += team[index].reward
-        reward /= len(team)
-    ledger.reward = reward
-    ledger.total += reward
+        ledger.reward = sum((agent.reward for agent in team[1:]), ledger.reward) / len(team)
+    ledger.total += ledger.reward
     ledger.steps += 1
     is_over = (ledger.endings != 0) | (ledger.steps >= ledger.episode_steps)
     ledger.ended = ledger.playing if is_over else 0

@@ -78,14 +78,15 @@ def overlaps_wall(x: Real, y: Real) -> bool:
 def after_contacts(maze: Any, robots: Any) -> None:
     for robot in robots:
         give_reward(maze, robot)
-    its_turn = maze.waiting != 0
+    ready = maze.waiting
     if len(robots) > 1:  # a lone robot is never held up
-        blocked = any(blocks_start(robot) for robot in robots)
-        maze.waited += its_turn & blocked
-        its_turn &= (not blocked) | (maze.waited >= m.PATIENCE)
-        if its_turn & blocked:
+        in_the_way = sum((np.int32(blocks_start(robot)) for robot in robots), np.int32(0))
+        is_held_up = (ready != 0) & (in_the_way != 0)
+        maze.waited += is_held_up
+        ready = 0 if is_held_up & (maze.waited < m.PATIENCE) else ready
+        if is_held_up & (ready != 0):
             send_back(maze, robots)
-    if its_turn:
+    if ready:
         admit(maze, robots)
     look_ahead(robots)
 
@@ -96,8 +97,8 @@ def give_reward(maze: Any, robot: Any) -> None:
     arrives = (robot.present != 0) & (abs(robot.x) >= m.END_ZONE)
     is_high = robot.x * high_side > 0
     robot.reward = (m.HIGH_REWARD if is_high else m.LOW_REWARD) if arrives else 0
-    maze.high_rewards += arrives & is_high
-    maze.low_rewards += arrives & (not is_high)
+    maze.high_rewards += robot.reward == m.HIGH_REWARD
+    maze.low_rewards += robot.reward == m.LOW_REWARD
 
 
 def send_back(maze: Any, robots: Any) -> None:

@@ -32,9 +32,13 @@ def observe(task: Any, robots: Any) -> None:
         difference = ir_response(robot.left_ray) - ir_response(robot.right_ray)
         error = task.ir_noise * robot.noise[m.IR_NOISE]
         seen[m.IR] = clip(difference + error, -ONE, ONE) if present else ZERO
-        seen[m.CAM] = present & sees_marker(task, robot, robots)
+        seen[m.CAM] = present & faces_marker(task, robot)
         seen[m.REWARD] = robot.reward * (ONE / m.HIGH_REWARD)
         seen[m.END] = robot.reward > 0
+        if len(robots) > 1 and seen[m.CAM] > 0:
+            for other in robots:
+                if other is not robot:
+                    seen[m.CAM] *= not hides_marker(other, *view_of_marker(robot))
 
 
 def ir_response(distance: Real) -> Real:
@@ -43,17 +47,21 @@ def ir_response(distance: Real) -> Real:
     return response if distance < m.IR_RANGE else ZERO
 
 
-def sees_marker(task: Any, robot: Any, robots: Any) -> bool:
+def view_of_marker(robot: Any) -> tuple[Real, Real, Real, Real]:
+    """Where the camera sits, and the vector from there to the marker."""
     x, y = robot.x + m.RADIUS * robot.ahead_x, robot.y + m.RADIUS * robot.ahead_y
-    to_x, to_y, reach = -x, m.BAR_TOP - y, np.float32(task.camera_range)
+    return x, y, -x, m.BAR_TOP - y
+
+
+def faces_marker(task: Any, robot: Any) -> bool:
+    _, _, to_x, to_y = view_of_marker(robot)
     along, squared = to_x * robot.ahead_x + to_y * robot.ahead_y, to_x * to_x + to_y * to_y
-    sees = (along >= 0) & (along * along >= CONE_COS_SQUARED * squared) & (squared <= reach * reach)
-    if len(robots) > 1 and sees:
-        for other in robots:
-            if other is not robot:
-                off_x, off_y = other.x - x, other.y - y
-                nearest = clip((off_x * to_x + off_y * to_y) / max(squared, TINY), ZERO, ONE)
-                miss_x, miss_y = off_x - nearest * to_x, off_y - nearest * to_y
-                in_the_way = miss_x * miss_x + miss_y * miss_y < m.RADIUS * m.RADIUS
-                sees &= not ((other.present != 0) & in_the_way)
-    return sees
+    in_cone = (along >= 0) & (along * along >= CONE_COS_SQUARED * squared)
+    return in_cone & (squared <= np.float32(task.camera_range) ** 2)
+
+
+def hides_marker(other: Any, x: Real, y: Real, to_x: Real, to_y: Real) -> bool:
+    off_x, off_y = other.x - x, other.y - y
+    nearest = clip((off_x * to_x + off_y * to_y) / max(to_x * to_x + to_y * to_y, TINY), ZERO, ONE)
+    miss_x, miss_y = off_x - nearest * to_x, off_y - nearest * to_y
+    return (other.present != 0) & (miss_x * miss_x + miss_y * miss_y < m.RADIUS * m.RADIUS)

@@ -21,6 +21,7 @@ from evolvarium.kernels.rules.values import (
     result_kind,
     varies,
 )
+from evolvarium.kernels.vector_code import HAS_AVX512, SEVERAL_LANES
 
 COMPARISONS = {op.lt: "<", op.le: "<=", op.eq: "==", op.ne: "!=", op.gt: ">", op.ge: ">="}
 ON_REALS = {op.add: "fadd", op.sub: "fsub", op.mul: "fmul", op.truediv: "fdiv"}
@@ -42,6 +43,7 @@ class Arithmetic:
     def __init__(self, builder: Any, lanes: int) -> None:
         self.builder, self.lanes = builder, lanes
         self.is_gpu = builder.module.triple.startswith("nvptx")
+        self._wide_forms: dict[Any, Value] = {}
         self._opposites: dict[Number, Number] = {}
 
     def type_of(self, kind: Kind, as_vector: bool) -> Any:
@@ -75,6 +77,8 @@ class Arithmetic:
             return number if number.kind is kind else Number(number.code, kind, number.span)
         if kind in BOOLEANS:
             return Number(self.binary(op.ne, number, 0).code, kind)
+        if source.kind == "b" and self._is_kept_wide(number):
+            return self.cast(self.binary(op.and_, self._wide(number), 1), kind)
         if source.kind == "b" and target.kind == "f":
             return self.select(number, kind(1), kind(0))
         signed = "s" if "i" in (source.kind, target.kind) else "u"
@@ -104,6 +108,12 @@ class Arithmetic:
             return Number(self._compare(COMPARISONS[operation], left, right), kind)
         if kind in BOOLEANS and operation not in (*ON_BITS, op.mul):
             raise Refusal("To numpy, True + True is True. Put int() around each comparison.")
+        if kind in BOOLEANS and self._is_kept_wide(left, right):
+            logic = op.and_ if operation is op.mul else operation
+            bits = self.binary(logic, self._wide(left), self._wide(right))
+            result = self.cast(self.binary(op.lt, bits, 0), kind)
+            self._wide_forms[result.code] = bits
+            return result
         family, (first, second) = np.dtype(kind).kind, self.operands(kind, left, right)
         if operation in (op.lshift, op.rshift):  # LLVM leaves longer shifts undefined
             longest = self.code(8 * np.dtype(kind).itemsize - 1, kind, varies(Number(first, kind)))
@@ -113,6 +123,19 @@ class Arithmetic:
             by_sign = {op.rshift: "ashr", op.floordiv: "sdiv"}
         instruction = (ON_REALS if family == "f" else ON_WHOLES | by_sign)[operation]
         return Number(getattr(builder, instruction)(first, second), kind)
+
+    def _is_kept_wide(self, *conditions: Value) -> bool:
+        """Without AVX-512, LLVM packs a long vector's truth values into bytes, which is slow."""
+        return not HAS_AVX512 and self.lanes > SEVERAL_LANES and any(map(varies, conditions))
+
+    def _wide(self, condition: Value) -> Value:
+        """As 32 bits that are all set or all clear."""
+        if not varies(condition):
+            return self.select(condition, np.int32(-1), np.int32(0))
+        if condition.code in self._wide_forms:
+            return self._wide_forms[condition.code]
+        bits = Number(self.builder.sext(condition.code, self.type_of(np.int32, True)), np.int32)
+        return self.reinterpret(self._fenced(self.reinterpret(bits, np.float32)), np.int32)
 
     def _compare(self, sign: str, left: Value, right: Value) -> Any:
         kind = common_kind(left, right)
@@ -157,8 +180,12 @@ class Arithmetic:
             c.get_reference() for c in compared
         }:
             # A minimum or maximum is one instruction, unless LLVM moves later steps into its arms.
-            return self.intrinsic("arithmetic.fence", result)
+            return self._fenced(result)
         return result
+
+    def _fenced(self, number: Number) -> Number:
+        """The same number, but LLVM cannot see how it was made."""
+        return self.intrinsic("arithmetic.fence", number)
 
     def both(self, first: Value, second: Value) -> Value:
         if isinstance(first, Number) and isinstance(second, Number):

@@ -79,6 +79,10 @@ def program_of(code: CodeType) -> Program:
     except Exception as error:  # numba raises many kinds
         if "print" in code.co_names:
             raise Refusal(f"print() {TO_DEBUG}") from None
+        if "CALL_FUNCTION_EX" in str(error):
+            raise Refusal(
+                f"A call in {code.co_name}() uses **, or * beside an `if`. Spell its arguments out."
+            ) from None
         reason = str(error).strip().partition("\n")[0].partition(". Raised from")[0]
         raise Refusal(
             f"Python that cannot be compiled is used in {code.co_name}(): {reason.rstrip('.')}. "
