@@ -32,7 +32,7 @@ replicates = 2
 episode_steps = 500
 population = 30
 [options.ahhs]
-generations = 10000
+generations = 16000
 [options.neat]
 generations = 40
 """
