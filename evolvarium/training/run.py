@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from evolvarium.core.errors import InputError
 from evolvarium.core.search import State
 from evolvarium.core.seeds import Purpose
 from evolvarium.simulation.evaluator import Evaluator
@@ -138,6 +139,13 @@ class Training:
         )
 
     def _restore(self, state: State) -> None:
+        try:
+            self._decoder.parse(state["best"][1])
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"The checkpoint's genomes do not fit '{self.settings.method.name}' as it is now: "
+                f"{error}. Choose another folder, or delete checkpoint.npz to start over."
+            ) from None
         self._trainer.restore(state["trainer"])
         self._evaluator.restore(state["judge"])
         self.history = History(**state["history"])

@@ -126,6 +126,15 @@ def test_a_resumed_run_ends_like_an_unbroken_one():
     assert resumed.history == run.history
 
 
+def test_a_checkpoint_from_before_the_genes_were_edited_is_refused(monkeypatch):
+    settings = evolvarium.train("gossip", "pendulums", **SHORT).settings
+    first = Training(settings, Simulator())
+    first.advance()
+    monkeypatch.setattr(Gossip, "genes", lambda self, body: {"noise": Genes(500, 0, 1)})
+    with pytest.raises(evolvarium.InputError, match="do not fit 'gossip'"):
+        Training(settings, Simulator(), first.checkpoint())
+
+
 @pytest.mark.parametrize("controller", [Network(), Gossip()], ids=["network", "gossip"])
 def test_an_episode_has_the_same_bits_in_lanes_in_an_env_and_in_plain_python(controller):
     options = {"n_agents": 3, "start": "random", "episode_steps": 80}
