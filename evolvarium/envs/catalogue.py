@@ -54,5 +54,6 @@ def import_gymnasium_id(name: str) -> str:
 
 def make_task(task: str | Task, /, **options: Any) -> Task:
     if isinstance(task, Task):
-        return task.replace(**options)  # a new one finds its rules' helpers as they are now
+        # A copy finds its rules' helpers as they are now.
+        return task.replace(**options) if options else task.model_copy()
     return task_class(task)(**options)

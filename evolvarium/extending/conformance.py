@@ -34,11 +34,11 @@ def check(part: Any, task: str | Task = "pendulums") -> None:
         if issubclass(kind, Task | Method) and part is kind:
             part = kind()
     if isinstance(part, Task):
-        check_task(part.replace())
+        check_task(part.model_copy())
         return
     task = fastest_task(task, episode_steps=STEPS)
     if isinstance(part, Controller):
-        check_rules(part.replace(), task)
+        check_rules(part.model_copy(), task)
     if isinstance(part, Method):
         check_method(part, task)
     elif issubclass(kind, Search):

@@ -100,7 +100,7 @@ class Controller(EncodedMethod):
 
         Genes that are left out are in the middle of their range.
         """
-        encoding = self.replace().decoder(fastest_task(task))
+        encoding = self.model_copy().decoder(fastest_task(task))
         genome = (encoding.low[None] + encoding.high) / 2
         places = encoding.by_name(genome)
         for name, values in genes.items():
