@@ -82,7 +82,12 @@ def _advance(settings: Settings, simulator: Simulator, checkpoint: bytes | None)
 
 
 def registered_for(plan: Plan) -> bytes:
-    return cloudpickle.dumps(Registered.now(plan.cells[0].settings["task"]))
+    names = {
+        str(name)
+        for own in (cell.settings for cell in plan.cells)
+        for name in (own["task"], own["method"], own["method_options"].get("search"))
+    }
+    return cloudpickle.dumps(Registered.now(sorted(names)))
 
 
 @lru_cache(maxsize=1)  # a cluster's worker may go back to an earlier version of a part

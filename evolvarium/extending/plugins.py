@@ -1,8 +1,10 @@
 """`register`: users' own parts, by name."""
 
+import contextlib
 import importlib.util
 import re
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,12 +53,12 @@ def load_plugin(path: Path) -> None:
     if path.suffix != ".py" or not path.is_file():
         raise InputError(f"--plugin takes a Python file, and there is none at {path}.")
     spec: Any = importlib.util.spec_from_file_location(name, path)
-    before = Registered.now().parts, set(gym.registry)
+    before = _offered(), set(gym.registry)
     sys.path.append(str(path.parent))
     sys.modules[name] = importlib.util.module_from_spec(spec)
     # From its source, since Python's own cache can miss an edit within one second.
     exec(compile(path.read_bytes(), str(path), "exec"), vars(sys.modules[name]))
-    if (Registered.now().parts, set(gym.registry)) == before:
+    if (_offered(), set(gym.registry)) == before:
         raise InputError(
             f"{path} registers nothing. Call evolvarium.register(NAME, CLASS) in it, outside "
             'any `if __name__ == "__main__":`.'
@@ -76,18 +78,35 @@ def _lies_in(module: Any, folder: Path) -> bool:
     return Path(file) == root.with_suffix(".py") or Path(file).is_relative_to(root)
 
 
-class Registered(NamedTuple):
-    """What calls in this process have registered, for a worker process to register too."""
+def _offered() -> list[tuple[str, type]]:
+    return [item for registry in REGISTRIES for item in registry.offered.items()]
 
-    parts: list[tuple[str, type]]
+
+class Registered(NamedTuple):
+    """What calls in this process have registered, for a worker process to register too.
+
+    One part may use another, so all are sent. Only a `needed` one must arrive.
+    """
+
+    parts: list[tuple[str, bytes]]
     gymnasium_ids: dict[str, Any]
+    needed: Collection[str]
 
     @classmethod
-    def now(cls, task: str = "") -> "Registered":
-        parts = [item for registry in REGISTRIES for item in registry.offered.items()]
-        return cls(parts, {task: gym.registry[task]} if task in gym.registry else {})
+    def now(cls, needed: Collection[str]) -> "Registered":
+        parts = []
+        for name, part in _offered():
+            with _failing_only_if(name in needed):
+                parts.append((name, cloudpickle.dumps(part)))
+        ids = {name: gym.registry[name] for name in needed if name in gym.registry}
+        return cls(parts, ids, needed)
 
     def repeat(self) -> None:
         gym.registry.update(self.gymnasium_ids)
         for name, part in self.parts:
-            register(name, part)
+            with _failing_only_if(name in self.needed):
+                register(name, cloudpickle.loads(part))
+
+
+def _failing_only_if(is_needed: bool) -> contextlib.AbstractContextManager[None]:
+    return contextlib.nullcontext() if is_needed else contextlib.suppress(Exception)

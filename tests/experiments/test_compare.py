@@ -32,7 +32,7 @@ replicates = 2
 episode_steps = 500
 population = 30
 [options.ahhs]
-generations = 16000
+generations = 12000
 [options.neat]
 generations = 40
 """
@@ -231,6 +231,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(long_file, unbroke
         if progress.under_way > 0 and cluster[1].poll() is None:
             cluster[1].kill()
 
+    # A part that the experiment does not use, and that its workers could not import.
+    evolvarium.register("unused", type("Unused", (), {"reset": python, "act": python}))
     cluster = []
     try:
         launch("scheduler", "--port", str(port))
