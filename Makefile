@@ -10,12 +10,13 @@ demo: .venv-demo/ready
 	@echo "For a live window, run: $(DEMO)/evolvarium watch runs/demo"
 	@echo "To play with the best controllers, run: $(DEMO)/evolvarium demo"
 
+# Many tests start a new Python, which is quick only if it may cache its bytecode.
 test: .venv-dev/ready
 	$(DEV)/ruff check .
 	$(DEV)/ruff format --check .
 	$(DEV)/lint-imports --no-logo
 	$(DEV)/mypy
-	$(DEV)/pytest -q -n auto --maxprocesses 8 --dist loadfile
+	PYTHONDONTWRITEBYTECODE= $(DEV)/pytest -q -n auto --maxprocesses 8 --dist loadfile
 
 benchmark: .venv-dev/ready
 	$(DEV)/pip install -q jax envpool
