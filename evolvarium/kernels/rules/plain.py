@@ -22,7 +22,7 @@ SWITCH = "EVOLVARIUM_PLAIN_PYTHON"
 def plain_python() -> Iterator[None]:
     """Inside this `with` block, the rules of controllers and tasks are not compiled.
 
-    They run as the Python that they are, at a few thousand agent-steps a second.
+    They run as the Python that they are, at one or two thousand agent-steps a second.
     `print`, `breakpoint()` and a debugger work in them, and errors have ordinary tracebacks.
     """
     was_on, os.environ[SWITCH] = is_plain(), "1"
