@@ -31,6 +31,15 @@ STATUS: Fields = {"seed": np.uint64, "starting": np.int32, "playing": np.int32}
 Shapes = Mapping[str, tuple[int, ...]]
 
 
+def split_rows(rows: Array, shapes: Shapes) -> dict[str, Array]:
+    """Views, each [row, *shape], of the arrays that lie one after another in every row."""
+    views, first = {}, 0
+    for name, shape in shapes.items():
+        stop = first + math.prod(shape)
+        views[name], first = rows[:, first:stop].reshape(len(rows), *shape), stop
+    return views
+
+
 class Memory(NamedTuple):
     block: Records  # one record: the options, and each lane's genes
     own: Records  # [agent]
@@ -143,7 +152,8 @@ class CompiledController(Architecture):
 
     def inspect(self, parameters: Array, memory: Memory) -> dict[str, Gauge]:
         arrays = {
-            name: with_bools(memory.own[f"own_{name}"][..., 0].copy()) for name in self.built.memory
+            name: with_bools(memory.own[parts.stored_name(name)][..., 0].copy())
+            for name in self.built.memory
         }
         return self.controller.gauges(SimpleNamespace(**arrays))
 
@@ -152,14 +162,13 @@ class CompiledController(Architecture):
 
     def ablations(self, parameters: Array) -> dict[str, Policy]:
         variants: dict[str, Policy] = {}
-        places = parts.windows(self.shapes, BLOCK, "genes")
         for part, changes in self.controller.ablations().items():
             changed = parameters.copy()
+            places = split_rows(changed, self.shapes)
             for name, value in changes.items():
                 if name not in places:
                     raise InputError(unknown("gene", name, places))
-                first, shape = places[name].window or (0, ())
-                changed[0, first : first + math.prod(shape)] = np.broadcast_to(value, shape).ravel()
+                places[name][0] = np.broadcast_to(value, self.shapes[name])
             variants[part] = KernelPolicy(self, changed)
         if self.body.has_neighbours and INBOXES[0] in self.built.own_record:
             variants["messages"] = KernelPolicy(replace(self, passes_messages=False), parameters)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evolvarium.controllers.compiled import CompiledController
+from evolvarium.controllers.compiled import CompiledController, split_rows
 from evolvarium.core.arrays import Array
 from evolvarium.core.encoding import Json, checked_numbers
 from evolvarium.core.errors import InputError, brief
@@ -44,13 +44,7 @@ class GeneEncoding(VectorEncoding):
         self.architecture = CompiledController(body, controller, base, constants, shapes)
 
     def by_name(self, genomes: Array) -> dict[str, Array]:
-        ends = np.cumsum([0, *map(math.prod, self._shapes.values())])
-        return {
-            name: genomes[:, first:stop].reshape(len(genomes), *shape)
-            for (name, shape), first, stop in zip(
-                self._shapes.items(), ends, ends[1:], strict=False
-            )
-        }
+        return split_rows(genomes, self._shapes)
 
     def _developed(self, genomes: Array) -> dict[str, Array]:
         developed = self._controller.develop(self.by_name(genomes.copy()), self.body)
@@ -61,10 +55,10 @@ class GeneEncoding(VectorEncoding):
 
     def decode(self, genomes: Array) -> PolicyBatch:
         rows = np.zeros((len(genomes), self.architecture.row_size), self._controller.precision)
-        first = 0
-        for array in self._developed(genomes).values():
-            size = math.prod(array.shape[1:])
-            rows[:, first : first + size], first = array.reshape(len(rows), size), first + size
+        developed = self._developed(genomes)
+        shapes = {name: array.shape[1:] for name, array in developed.items()}
+        for name, place in split_rows(rows, shapes).items():
+            place[...] = developed[name]
         return PolicyBatch(self.architecture, rows)
 
     def dump(self, genome: Array) -> Json:

@@ -20,6 +20,7 @@ from evolvarium.core.transitions import (
 from evolvarium.envs.episode import open_episode, read_lane, violation_names, write_lane
 from evolvarium.envs.task_rules import TaskRules
 from evolvarium.kernels.jit import Compiled, kernel
+from evolvarium.kernels.rules.parts import stored_name
 from evolvarium.kernels.rules.plain import is_plain
 
 Outcome = tuple[float, float, int, int]  # reward, return, endings, steps
@@ -36,7 +37,7 @@ class KernelWorld(World):
         self._observation_shape = (task.n_agents, len(task.body.sensors))
         self._violations = violation_names(task.violations)
         self._scale, self._episode_steps = task.fitness_scale, task.episode_steps
-        self._counters = {name: f"own_{name}" for name in task.counters}
+        self._counters = {name: stored_name(name) for name in task.counters}
 
     @property
     def rules(self) -> TaskRules:

@@ -122,7 +122,7 @@ class TaskRules:
         """One lane's fields by name. The agents' have an agent axis, and hide the world's."""
 
         def copied(records: Records, own: Fields, ours: tuple[str, ...]) -> dict[str, Array]:
-            names = {name: f"own_{name}" for name in own} | {name: name for name in ours}
+            names = {name: parts.stored_name(name) for name in own} | {name: name for name in ours}
             return {
                 name: with_bools(records[field][block, ..., lane].copy())
                 for name, field in names.items()

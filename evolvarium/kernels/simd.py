@@ -1,7 +1,4 @@
-"""Loops over lanes, for kernels. Each body here says what it means, and runs in plain Python.
-
-Compiled for one lane, each is a plain call, since a GPU's compiler refuses `vector_code`'s masks.
-"""
+"""Loops over lanes, for kernels. Each body here says what it means, and runs in plain Python."""
 
 from collections.abc import Callable
 from typing import Any

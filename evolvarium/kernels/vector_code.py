@@ -23,10 +23,16 @@ SEVERAL_LANES, MANY_LANES = 16, 64 if HAS_AVX512 else 32
 
 @intrinsic
 def side_by_side(typing: Any, rule: Any, record: Any, more: Any) -> Any:
-    bind = _call_by_lane(typing, rule, record, *more)
+    """Calls `rule(lane, record, *more)` for each lane."""
+    signature = typing.resolve_function_type(rule, (types.intp, record, *more), {})
+    lanes = int(record.typeof("lanes").shape[0])
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        _independent_loop(builder, _lanes(record), bind(context, builder, *values[1:]))
+        unpacked = (values[1], *cgutils.unpack_tuple(builder, values[2]))
+        given = zip(unpacked, (record, *more), signature.args[1:], strict=True)
+        arguments = [context.cast(builder, *each) for each in given]
+        call = context.get_function(rule, signature)
+        _independent_loop(builder, lanes, lambda lane: call(builder, (lane, *arguments)))
         return context.get_dummy_value()
 
     return types.none(rule, record, more), generate
@@ -49,23 +55,6 @@ def align_stack(typing: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(), generate
-
-
-def _lanes(record: Any) -> int:
-    return int(record.typeof("lanes").shape[0])
-
-
-def _call_by_lane(typing: Any, kernel: Any, *kinds: Any) -> Callable[..., Any]:
-    """Types `kernel(lane, record, *more)`. Given all but the lane, the result emits that call."""
-    signature = typing.resolve_function_type(kernel, (types.intp, *kinds), {})
-
-    def bind(context: Any, builder: Any, record: Any, more: Any = None) -> Callable[[Any], Any]:
-        values = (record, *(cgutils.unpack_tuple(builder, more) if kinds[1:] else ()))
-        given = zip(values, kinds, signature.args[1:], strict=True)
-        arguments = [context.cast(builder, *each) for each in given]
-        return lambda lane: context.get_function(kernel, signature)(builder, (lane, *arguments))
-
-    return bind
 
 
 def _independent_loop(builder: Any, lanes: int, body: Callable[[Any], Any]) -> None:

@@ -25,6 +25,7 @@ from evolvarium.envs.episode import (
     write_lane,
 )
 from evolvarium.kernels.jit import Compiled
+from evolvarium.kernels.rules.parts import stored_name
 from evolvarium.kernels.simd import align_stack
 
 
@@ -163,7 +164,7 @@ class LaneVectorEnv(VectorEnv[Array, Array, Array]):
             "violation": self._violations[report.endings],
         }
         for name in self.task.counters:
-            counts = self._worlds[f"own_{name}"].ravel()[: self.num_envs]
+            counts = self._worlds[stored_name(name)].ravel()[: self.num_envs]
             info[name] = counts.astype(np.result_type(counts, np.int64))
         return info | {f"_{key}": present.copy() for key in info}
 

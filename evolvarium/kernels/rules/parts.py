@@ -65,13 +65,17 @@ def declared(given: Any, what: str, precision: type, taken: Iterable[str] = ()) 
     return fields
 
 
+def stored_name(name: str) -> str:
+    """The name that a declared field has in a record, where ours lie beside it."""
+    return f"own_{name}"
+
+
 def stored(fields: Fields) -> Fields:
-    """Under the names that they have in a record, where ours lie beside them."""
-    return {f"own_{name}": kind for name, kind in fields.items()}
+    return {stored_name(name): kind for name, kind in fields.items()}
 
 
 def own_fields(names: Iterable[str], source: int, is_writable: bool = True) -> dict[str, Field]:
-    return {name: Field(source, f"own_{name}", is_writable) for name in names}
+    return {name: Field(source, stored_name(name), is_writable) for name in names}
 
 
 def our_fields(names: Iterable[str], source: int, is_writable: bool = True) -> dict[str, Field]:
