@@ -36,8 +36,8 @@ def column(rows, name):
 
 
 def with_interval(values, spell=rounded):
-    median, interval = estimate(values)
-    return spell(median) + (f" [{', '.join(map(spell, interval))}]" if interval else "")
+    found = estimate(values)
+    return f"{spell(found.median)} {found.spread(spell)}".strip()
 
 
 def table(name, lists_all):

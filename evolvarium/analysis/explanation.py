@@ -71,7 +71,7 @@ class Explanation:
         found = {
             **offered(self.policy, "analyses"),
             "One episode": Explanation.traces,
-            "Which sensors matter": Explanation.correlations,
+            "Correlations with the sensors": Explanation.correlations,
             "Oscillations": Explanation.periods,
             **self.task.analyses(),
             "Other numbers of agents": Explanation.transfer,
@@ -94,7 +94,8 @@ class Explanation:
         found = traces.sensor_correlations(self.episode)
         return behaviour.correlation_plot(found), (
             "Pearson's r between the changes of inner values and of sensors. "
-            f"The most influential sensor: {found.most_influential or 'none'}."
+            f"The most correlated sensor: {found.most_influential or 'none'}. A sensor may only "
+            "follow what the controller does. Switching parts off shows which ones it needs."
         )
 
     def periods(self) -> Finding:

@@ -59,6 +59,7 @@ class Correlations(NamedTuple):
 
     @property
     def most_influential(self) -> str | None:
+        """The hormone paper's name for the most correlated sensor, which need not be of use."""
         return self.sensors[abs(self.r).max(axis=0).argmax()] if self.r.any() else None
 
 

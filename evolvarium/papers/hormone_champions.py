@@ -14,7 +14,7 @@ from evolvarium.analysis.statistics import rounded
 from evolvarium.analysis.subject import NotApplicableError, Subject
 from evolvarium.papers.hormone_comparisons import MARGIN, boxes, pairs
 from evolvarium.papers.study import Claim, Findings, Picture, Runs
-from evolvarium.papers.verdicts import about, alike, share_between
+from evolvarium.papers.verdicts import alike, share_between, statistic_about
 
 LONGEST_FAST_PERIOD = 7  # steps
 ANGLES, SPEEDS = ("angle",), ("speed", "spin")  # how the sensors' names start
@@ -36,17 +36,21 @@ def of_the_best(
     return find
 
 
-def influential_sensors(noisy: Runs) -> Findings:
+def correlated_sensors(noisy: Runs) -> Findings:
     runs = noisy.where(n_agents=2)
     found = [traces.sensor_correlations(traces.trace(champion)) for champion in runs.champions]
     caption = "Each 2-cart champion's strongest correlation of a hormone with a sensor."
     yield Picture(sensor_scatter(found, runs["fitness"]), caption)
     leading = np.array([each.most_influential or "" for each in found])
     by_angle = [name.startswith(ANGLES) for name in leading]
-    yield Claim("No champion listens mainly to an angle", "none", share_between(0, 0.15, by_angle))
+    yield Claim(
+        "No champion's strongest correlation is with an angle",
+        "none",
+        share_between(0, 0.15, by_angle),
+    )
     better_half = leading[runs["fitness"] >= np.median(runs["fitness"])]
     by_speed = share_between(0.75, 1, (name.startswith(SPEEDS) for name in better_half))
-    yield Claim("The better half listen mainly to speed and spin", "all of the best", by_speed)
+    yield Claim("In the better half, it is with speed or spin", "all of the best", by_speed)
 
 
 def oscillations(noisy: Runs) -> Findings:
@@ -74,7 +78,7 @@ def start_angles(noisy: Runs) -> Findings:
         ("lower quartile", 25, 0.23),
         ("upper quartile", 75, 0.70),
     ):
-        evidence = about(papers, maps, partial(np.percentile, q=percent))
+        evidence = statistic_about(papers, maps, partial(np.percentile, q=percent))
         yield Claim(f"The {name} over all starts and 2-cart champions", f"{papers:.2f}", evidence)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from evolvarium.analysis.plots.comparison import grouped_boxes
 from evolvarium.core.arrays import Array
 from evolvarium.papers.study import Claim, Findings, Picture, Runs
-from evolvarium.papers.verdicts import Pairs, about, alike, exceeds
+from evolvarium.papers.verdicts import Pairs, alike, exceeds, median_about
 from evolvarium.training.champion import TrainedPolicy
 from evolvarium.training.evaluation import evaluate
 
@@ -31,7 +31,7 @@ def boxes(caption: str, samples: dict[str, ByCarts], across: str = "carts") -> P
 
 def against_neat(ahhs: Runs, neat: Runs) -> Findings:
     yield from _ahhs_and_neat(ahhs.by("n_agents"), neat.by("n_agents"), "", ("NEAT",))
-    median = about(0.59, neat.where(n_agents=2)["fitness"])
+    median = median_about(0.59, neat.where(n_agents=2)["fitness"])
     yield Claim("NEAT's median with 2 carts", "0.59", median, ("NEAT",))
 
 
@@ -106,7 +106,7 @@ def speed(ahhs: Runs, neat: Runs) -> Findings:
         for champions in (tables, map(_without_tables, tables), networks)
     )
     for rival, papers, costs in (("summing rules", 50, of_rules), ("NEAT", 1.3, of_networks)):
-        evidence = about(papers, costs / of_tables, or_greater=True)
+        evidence = median_about(papers, costs / of_tables, or_greater=True)
         yield Claim(f"Tables are this much faster than {rival}", str(papers), evidence, ("timing",))
 
 

@@ -47,7 +47,7 @@ PARTS = {
     "9": Part("A whole controller", of_the_best(own_sections.diagram), NOISY),
     "10": Part("Bifurcations", of_the_best(own_sections.bifurcation), NOISY),
     "11": Part("The number of rules", comparisons.rule_counts, ("ahhs", "rule-counts")),
-    "12": Part("The most influential sensors", champions.influential_sensors, NOISY),
+    "12": Part("Correlations with the sensors", champions.correlated_sensors, NOISY),
     "13": Part(
         "The vector field of two hormones",
         of_the_best(own_sections.vector_field, hormones=2),

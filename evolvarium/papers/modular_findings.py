@@ -20,7 +20,7 @@ from evolvarium.analysis.subject import Subject
 from evolvarium.analysis.wiring import network
 from evolvarium.core.arrays import Array
 from evolvarium.papers.study import Claim, Findings, Picture, Runs
-from evolvarium.papers.verdicts import about, exceeds, share_about
+from evolvarium.papers.verdicts import exceeds, share_about, statistic_about
 from evolvarium.training.history import History
 
 METHODS = "modular-age", "age"
@@ -84,10 +84,10 @@ def module_counts(runs: Runs) -> Findings:
     yield Picture(figure, "Of each generation's best: the mean over runs, and its standard error.")
     if len(histories[0]) > PEAK_GENERATION:
         early = np.array([history[PEAK_GENERATION]["modules"] for history in histories])
-        yield Claim("Modules around generation 200", "3", about(3, early, np.mean))
+        yield Claim("Modules around generation 200", "3", statistic_about(3, early, np.mean))
     working = _last("working_modules")(modular)
     claim = "Modules with an input and an output, at the end"
-    yield Claim(claim, "1.95 ± 0.20", about(1.95, working, np.mean))
+    yield Claim(claim, "1.95 ± 0.20", statistic_about(1.95, working, np.mean))
     yield Claim("Networks with several such modules", "80%", share_about(0.8, working > 1))
     networks = [each for each in map(network, modular.champions) if each.working_modules > 1]
     parted = share_about(0.75, (each.parts("IR", "Reward") for each in networks))

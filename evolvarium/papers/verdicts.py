@@ -9,10 +9,12 @@ import numpy as np
 from evolvarium.analysis.statistics import (
     SIGNIFICANCE_LEVELS,
     Comparison,
+    bootstrap_interval,
     compare_pairs,
-    interval_of,
+    estimate,
     rounded,
     share_interval,
+    shift_interval,
 )
 from evolvarium.core.arrays import Array
 
@@ -20,7 +22,6 @@ Interval = tuple[float, float] | None
 Pairs = Mapping[str, tuple[Array, Array]]  # by what they differ in, such as "2 carts"
 
 CLOSE, NEAR = 0.1, 0.25  # shares of the paper's value
-FEWEST_VALUES = 5  # a bootstrap of fewer is too narrow to trust
 
 
 class Verdict(enum.StrEnum):
@@ -45,10 +46,10 @@ def exceeds(pairs: Pairs) -> Evidence:
 
 
 def alike(pairs: Pairs, margin: float, or_greater: bool = False) -> Evidence:
-    """That the medians differ by less than `margin`. Not finding a difference is not enough."""
+    """That each pair differs by less than `margin`. Not finding a difference is not enough."""
 
     def evaluator(test: Comparison, first: Array, second: Array) -> Verdict:
-        gap = _interval(lambda a, b: np.median(a) - np.median(b), first, second)
+        gap = shift_interval(first, second)
         differs = _is_significant(test) and not (or_greater and test.superiority > 0.5)
         is_within = _lies_in(gap, -margin, np.inf if or_greater else margin)
         return _decided(holds=is_within and not differs, fails=differs)
@@ -56,16 +57,18 @@ def alike(pairs: Pairs, margin: float, or_greater: bool = False) -> Evidence:
     return _over_pairs(pairs, evaluator)
 
 
-def about(
-    target: float,
-    values: Array,
-    statistic: Callable[[Array], Any] = np.median,
-    or_greater: bool = False,
-) -> Evidence:
-    """That a statistic of `values`, which has a row for each run, is the paper's `target`."""
-    ours, interval = float(statistic(values)), _interval(statistic, values)
-    spread = f" [{', '.join(map(rounded, interval))}]" if interval else ""
-    return Evidence(rounded(ours) + spread, _near(target, ours, interval, or_greater))
+def median_about(target: float, values: Array, or_greater: bool = False) -> Evidence:
+    """That the median over runs is the paper's `target`."""
+    found = estimate(values)
+    text = f"{rounded(found.median)} {found.spread()}".strip()
+    return Evidence(text, _near(target, found.median, found.interval, or_greater))
+
+
+def statistic_about(target: float, runs: Array, statistic: Callable[[Array], Any]) -> Evidence:
+    """That another statistic of `runs`, which has a row for each, is the paper's `target`."""
+    ours, interval = float(statistic(runs)), bootstrap_interval(statistic, runs)
+    spread = f" (bootstrap {' to '.join(map(rounded, interval))})" if interval else ""
+    return Evidence(rounded(ours) + spread, _near(target, ours, interval, or_greater=False))
 
 
 def share_about(target: float, hits: Iterable[bool]) -> Evidence:
@@ -104,10 +107,6 @@ def _over_pairs(pairs: Pairs, evaluator: Callable[[Comparison, Array, Array], Ve
         verdicts.add(evaluator(test, *pair))
     verdict = _decided(holds=verdicts == {Verdict.HOLDS}, fails=Verdict.FAILS in verdicts)
     return Evidence("; ".join(texts), verdict)
-
-
-def _interval(statistic: Callable[..., Any], *samples: Array) -> Interval:
-    return interval_of(statistic, *samples) if min(map(len, samples)) >= FEWEST_VALUES else None
 
 
 def _is_significant(test: Comparison) -> bool:

@@ -1,8 +1,17 @@
+import math
+
 import numpy as np
 import pytest
+from scipy import stats
 
 from evolvarium.analysis.plots.comparison import quartile_band
-from evolvarium.analysis.statistics import compare_pairs, estimate, holm
+from evolvarium.analysis.statistics import (
+    bootstrap_interval,
+    compare_pairs,
+    estimate,
+    holm,
+    shift_interval,
+)
 
 
 def test_holms_method_worked_by_hand():
@@ -18,12 +27,41 @@ def test_rank_sum_tests_worked_by_hand():
     assert (apart.stars, tied, tied.stars) == ("*", (1, 1, 0.5), "")
 
 
-def test_intervals_cover_the_true_median_about_95_times_in_100():
-    intervals = [
-        estimate(sample).interval for sample in np.random.default_rng(0).normal(size=(200, 30))
-    ]
-    assert 0.89 < np.mean([low <= 0 <= high for low, high in intervals]) < 0.99
-    assert (estimate(np.array([3.0])), estimate(np.ones(4))) == ((3, None), (1, (1, 1)))
+@pytest.mark.parametrize("count", [*range(1, 41), 1000])
+def test_a_medians_interval_is_the_narrowest_that_covers_95_times_in_100(count):
+    def coverage(rank):
+        return sum(math.comb(count, below) for below in range(rank, count - rank + 1)) / 2**count
+
+    found = estimate(np.random.default_rng(0).permutation(count) + 1)
+    assert found.median == (count + 1) / 2
+    if count < 6:
+        assert found.interval is None
+        assert coverage(1) < 0.95
+    else:
+        low, high = map(int, found.interval)
+        assert high == count + 1 - low
+        assert coverage(low + 1) < 0.95 <= coverage(low)
+
+
+def test_too_few_runs_give_their_range_under_that_name():
+    spreads = [estimate(np.arange(count)).spread() for count in (1, 3, 10)]
+    assert spreads == ["", "(range 0.000 to 2.000)", "[1.000, 8.000]"]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "critical"), [((4, 4), 0), ((5, 8), 6), ((10, 10), 23), ((20, 20), 127)]
+)
+def test_a_shifts_interval_follows_the_printed_critical_values_of_u(sizes, critical):
+    first, second = np.split(np.random.default_rng(0).normal(size=sum(sizes)), [sizes[0]])
+    gaps = sorted(a - b for a in first for b in second)
+    assert shift_interval(first, second) == (gaps[critical], gaps[-1 - critical])
+    assert shift_interval(first[:3], second[:3]) is None
+
+
+def test_a_bootstrap_needs_thirty_runs():
+    values = stats.norm.ppf((np.arange(30) + 0.5) / 30)
+    assert bootstrap_interval(np.mean, values) == pytest.approx((-0.358, 0.358), abs=0.03)
+    assert bootstrap_interval(np.mean, values[1:]) is None
 
 
 def test_a_band_holds_each_runs_last_value():

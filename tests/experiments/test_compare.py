@@ -165,7 +165,7 @@ def test_labels_stay_text(finished, tmp_path):
     assert "script" not in tags
     assert {label, "<b>é</b>"} <= set(texts)
     assert table(tmp_path)[0]["label"] == f"'{label}"
-    assert r"\$\textbackslash{}frac\{ \& 50\%" in (tmp_path / "table.tex").read_text()
+    assert r"{$\$$}{$\backslash$}frac{$\{$} \& 50\%" in (tmp_path / "table.tex").read_text()
 
 
 def test_failing_runs_are_reported_and_stop_no_others(tmp_path):

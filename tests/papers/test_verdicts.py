@@ -38,7 +38,8 @@ def test_evidence_gives_medians_and_the_rank_sum_p():
     ],
 )
 def test_no_difference_needs_a_narrow_interval(first, or_greater, expected):
-    assert verdicts.alike({"": (first, sample(0.5))}, 0.05, or_greater).verdict == expected
+    second = sample(0.5, count=len(first))
+    assert verdicts.alike({"": (first, second)}, 0.05, or_greater).verdict == expected
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,15 @@ def test_no_difference_needs_a_narrow_interval(first, or_greater, expected):
     ],
 )
 def test_a_figure_must_be_met_closely(values, or_greater, expected):
-    assert verdicts.about(1, values, or_greater=or_greater).verdict == expected
+    assert verdicts.median_about(1, values, or_greater=or_greater).verdict == expected
+
+
+def test_only_an_exact_interval_stands_in_square_brackets():
+    assert verdicts.median_about(1, np.ones(6)) == ("1.000 [1.000, 1.000]", HOLDS)
+    assert verdicts.median_about(1, np.ones(5)) == ("1.000 (range 1.000 to 1.000)", OPEN)
+    assert verdicts.statistic_about(1, np.ones(29), np.mean) == ("1.000", OPEN)
+    text, verdict = verdicts.statistic_about(1, sample(1), np.mean)
+    assert (text.startswith("1.000 (bootstrap 0.99"), verdict) == (True, HOLDS)
 
 
 def test_shares_have_exact_intervals():

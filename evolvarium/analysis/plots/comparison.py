@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from evolvarium.analysis.plots.style import INK, blank_figure, colour, tidy
+from evolvarium.analysis.plots.style import INK, PaperFigure, blank_figure, colour, tidy
 from evolvarium.core.arrays import Array
 
 WIDTH = 4.8  # inches
@@ -47,7 +47,7 @@ def box_plot(
     measure: str,
 ) -> Figure:
     """`marks` are brackets between two boxes, with their text."""
-    figure = Figure(figsize=(WIDTH, 1.0 + 0.5 * max(len(series), 2)), layout="constrained")
+    figure = PaperFigure(figsize=(WIDTH, 1.0 + 0.5 * max(len(series), 2)), layout="constrained")
     brackets = sorted(marks, key=lambda mark: abs(mark[0] - mark[1]))
     margin_width = min(0.06 * len(brackets), 0.6) + 0.001
     axes, margin = figure.subplots(1, 2, sharey=True, width_ratios=[1, margin_width])

@@ -9,7 +9,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import ConnectionPatch
 
 from evolvarium.analysis.hormone_maps import Bifurcation, Mappings, VectorField
-from evolvarium.analysis.plots.style import GREY, INK, blank_figure, colour, plain, tidy
+from evolvarium.analysis.plots.style import (
+    GREY,
+    INK,
+    PaperFigure,
+    blank_figure,
+    colour,
+    plain,
+    tidy,
+)
 from evolvarium.controllers.hormones.tabulation import GRID
 from evolvarium.core.arrays import Array
 
@@ -66,7 +74,7 @@ def controller_diagram(curves: Mappings) -> Figure:
         (hormones, feedback),
         ([plain(actuator.name) for actuator in body.actuators[:MOST_SENSORS]], curves.actuating),
     ]
-    figure = Figure(figsize=(max(0.95 * len(rows[0][0]) + 1, 8), 6))
+    figure = PaperFigure(figsize=(max(0.95 * len(rows[0][0]) + 1, 8), 6))
     sensors, middle, actuators = (
         _draw_row(figure, names, tables[: len(names), : len(shown)], bottom, height)
         for (names, tables), bottom, height in zip(

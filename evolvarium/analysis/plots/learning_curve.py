@@ -2,14 +2,14 @@
 
 from matplotlib.figure import Figure
 
-from evolvarium.analysis.plots.style import colour, tidy
+from evolvarium.analysis.plots.style import PaperFigure, colour, tidy
 from evolvarium.training.run import Run
 
 MOST_POINTS = 5000
 
 
 def learning_curve(run: Run) -> Figure:
-    figure = Figure(figsize=(7, 4))
+    figure = PaperFigure(figsize=(7, 4))
     figure.subplots_adjust(0.1, 0.13, 0.97, 0.9)
     axes = figure.subplots()
     stride = slice(None, None, len(run.history) // MOST_POINTS + 1)

@@ -1,8 +1,10 @@
 """The look that all figures share. None uses pyplot, so no window or backend is touched."""
 
 import io
+from contextlib import AbstractContextManager
 from typing import Any, Literal
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -11,6 +13,19 @@ COLOURS = (
     "#0072b2", "#de6e14", "#00966e", "#b05aa0", "#46a5d7", "#c9a000", "#cd3030", "#5a6270",
     "#7a4b1e", "#5b4bd0", "#7fae2a", "#e07a9a",
 )  # fmt: skip
+TRUE_TYPE = 42  # publishers refuse matplotlib's usual Type 3 fonts
+
+
+def _with_true_type() -> AbstractContextManager[None]:
+    return matplotlib.rc_context({"pdf.fonttype": TRUE_TYPE, "ps.fonttype": TRUE_TYPE})
+
+
+class PaperFigure(Figure):
+    """A figure whose files are fit for a publisher, whoever saves it."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _with_true_type():
+            super().savefig(*arguments, **options)
 
 
 def colour(index: int) -> str:
@@ -19,7 +34,7 @@ def colour(index: int) -> str:
 
 def blank_figure(width: float, height: float, *grid: int, **sharing: Any) -> tuple[Figure, Any]:
     """With its axes, as `Figure.subplots` gives them. The size is in inches."""
-    figure = Figure(figsize=(width, height), layout="constrained")
+    figure = PaperFigure(figsize=(width, height), layout="constrained")
     return figure, figure.subplots(*grid, **sharing)
 
 
@@ -36,5 +51,6 @@ def tidy(axes: Axes, grid: Literal["x", "y"] = "y") -> None:
 
 def rendered(figure: Figure, file_format: str) -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format=file_format, dpi=140)
+    with _with_true_type():  # a user's own analysis gives a plain figure
+        figure.savefig(content, format=file_format, dpi=140)
     return content.getvalue()

@@ -23,7 +23,6 @@ from evolvarium.viewing.playback import Pace, Playback
 from evolvarium.viewing.recording import animation
 
 UNITS = {"evaluations": "evaluations", "steps": "world steps"}
-MOST_BOXES_FOR_ALL_MARKS = 4
 ANIMATION_SECONDS, ANIMATION_WIDTH = 5, 480
 
 
@@ -55,12 +54,10 @@ def figures(
 
 
 def _marks(group: Group, measure: str) -> list[tuple[int, int, str]]:
-    medians = [sample.median(measure) for sample in group.samples]
-    leader, few = medians.index(max(medians)), len(medians) <= MOST_BOXES_FOR_ALL_MARKS
     return [
         (first, second, tests[measure].stars)
-        for first, second, tests in group.pairs
-        if tests[measure].stars and (few or leader in (first, second))
+        for first, second, tests in group.main_pairs(measure)
+        if tests[measure].stars
     ]
 
 

@@ -13,6 +13,7 @@ from evolvarium.experiments.plan import Cell, Plan, spelt_out
 from evolvarium.experiments.results import Results, Row
 
 MEASURES = {"fitness": "fitness", "held_out": "held-out score"}
+MOST_FOR_ALL_PAIRS = 4  # samples
 
 
 @dataclass
@@ -47,6 +48,16 @@ class Group:
     name: str
     samples: list[Sample] = field(default_factory=list)
     pairs: list[Pair] = field(default_factory=list)
+
+    def main_pairs(self, *measures: str) -> list[Pair]:
+        """What fits a figure or a page: among many samples, only the pairs with a leader."""
+        if len(self.samples) <= MOST_FOR_ALL_PAIRS:
+            return self.pairs
+        leaders = {
+            int(np.argmax([sample.median(measure) for sample in self.samples]))
+            for measure in measures
+        }
+        return [pair for pair in self.pairs if leaders & {pair.first, pair.second}]
 
 
 def summarise(plan: Plan, results: Results) -> list[Group]:
