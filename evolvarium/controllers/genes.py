@@ -57,7 +57,12 @@ class GeneEncoding(VectorEncoding):
         rows = np.zeros((len(genomes), self.architecture.row_size), self._controller.precision)
         developed = self._developed(genomes)
         shapes = {name: array.shape[1:] for name, array in developed.items()}
-        for name, place in split_rows(rows, shapes).items():
+        if shapes != self.architecture.shapes:
+            raise InputError(
+                "develop() must give the same names and shapes for every genome, but gave "
+                f"{self.architecture.shapes} and {shapes}."
+            )
+        for name, place in split_rows(rows, self.architecture.shapes).items():
             place[...] = developed[name]
         return PolicyBatch(self.architecture, rows)
 

@@ -126,6 +126,18 @@ def test_a_resumed_run_ends_like_an_unbroken_one():
     assert resumed.history == run.history
 
 
+def test_developed_genes_must_have_one_shape_for_all_genomes():
+    class Pruning(Gossip):
+        def genes(self, body):
+            return {"weights": Genes(4, -1, 1)}
+
+        def develop(self, genes, body):
+            return {"weights": genes["weights"][:, (genes["weights"] < 0).any(axis=0)]}
+
+    with pytest.raises(evolvarium.InputError, match="same names and shapes"):
+        Pruning().policy("pendulums", weights=[-1, 1, 1, 1])
+
+
 def test_a_checkpoint_from_before_the_genes_were_edited_is_refused(monkeypatch):
     settings = evolvarium.train("gossip", "pendulums", **SHORT).settings
     first = Training(settings, Simulator())
