@@ -51,6 +51,10 @@ class World(ABC):
     @abstractmethod
     def step(self, action: Any) -> Transition: ...
 
+    def tallied(self, info: Info) -> list[float]:
+        """The task's `tallies` so far, given the last step's `info`."""
+        return [info[name] for name in self.task.tallies]
+
     def snapshot(self) -> Snapshot:
         return {}
 
@@ -65,6 +69,7 @@ class Task(Named):
 
     violations: ClassVar[tuple[str, ...]] = ()  # why an episode can end early, gravest first
     counters: ClassVar[tuple[str, ...]] = ()  # events that `info` counts over an episode
+    descriptors: ClassVar[tuple[str, ...]] = ()  # sums that are reported per agent and step
     traced: ClassVar[tuple[str, ...]] = ()  # the agents' fields in a snapshot that are worth a plot
     characters: ClassVar[tuple[str, ...]] = ()  # the metrics whose joint change is pleiotropy
     reset_options: ClassVar[tuple[str, ...]] = ()
@@ -132,8 +137,16 @@ class Task(Named):
         return [{}]
 
     def metrics(self, counts: Mapping[str, Array]) -> dict[str, Array]:
-        """What to report beside fitness, from each counter's mean over episodes."""
+        """What to report beside fitness, from each counter's mean over episodes.
+
+        `counts` also has each descriptor's, as a mean over an episode's agents and steps.
+        """
         return dict(counts)
+
+    @property
+    def tallies(self) -> tuple[str, ...]:
+        """What an episode's outcome holds, after its fitness and its steps."""
+        return (*self.counters, *self.descriptors)
 
     @classmethod
     def most_agents(cls) -> int:

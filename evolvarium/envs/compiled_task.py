@@ -38,6 +38,7 @@ class CompiledTask(Task):
     `agent_state` and `world_state` map names to a type (float, int or bool), a shape, or both as
     `(int, 3)`. All state is zero when `reset` begins. Each name in `counters` is a field of the
     world too, a whole number unless `world_state` says otherwise, and is reported as a metric.
+    So is each of the `descriptors`, a float, as its mean over an episode's agents and steps.
     A field that `reset_options` names holds that option of `env.reset`, or NaN without it.
 
     A mistake in a rule raises `RuleError`, which names the line.

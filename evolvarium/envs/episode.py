@@ -98,7 +98,7 @@ def report(views: Views) -> None:
     assert not ledger.ended or abs(ledger.total) < np.inf, "The task gave a NaN or infinite reward."
     ledger.outcome[FITNESS], ledger.outcome[STEPS] = ledger.total, ledger.steps
     place = FIRST_COUNTER
-    for name in ledger.counters:
+    for name in ledger.tallies:
         ledger.outcome[place] = getattr(views.world, name)
         place += 1
 

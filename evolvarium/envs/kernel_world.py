@@ -80,6 +80,10 @@ class KernelWorld(World):
     def _counts(self) -> Info:
         return {name: self._records[0][field].item() for name, field in self._counters.items()}
 
+    def tallied(self, info: Info) -> list[float]:
+        """Descriptors are not in `info`, where they would slow every step."""
+        return [self._records[0][stored_name(name)].item() for name in self.task.tallies]
+
     def begin(self, seed: np.uint64, start: Array, observation: Array, rewards: Array) -> None:
         arguments = (*self._records, seed, start, observation, rewards)
         _entry(_one_lane(self.rules.kernel)[0], *arguments)(*arguments)

@@ -34,6 +34,7 @@ class Declarations(NamedTuple):
     precision: type
     violations: tuple[str, ...]
     counters: tuple[str, ...]
+    descriptors: tuple[str, ...]
     reset_options: tuple[str, ...]
 
 
@@ -46,8 +47,11 @@ class TaskRules:
         precision, counters = given.precision, dict.fromkeys(given.counters, int)
         self._agent = parts.declared(given.agent_state, "agent_state", precision, OF_EVERY_AGENT)
         self._world = parts.declared(counters, "counters", precision, WORLDS_NAMES)
+        sums, taken = dict.fromkeys(given.descriptors, np.float64), (*WORLDS_NAMES, *counters)
+        self._world |= parts.declared(sums, "descriptors", precision, taken)
         self._world |= parts.declared(given.world_state, "world_state", precision, WORLDS_NAMES)
-        for name in (name for name in counters if self._world[name][1]):
+        self._tallies = (*counters, *sums)
+        for name in (name for name in self._tallies if self._world[name][1]):
             raise InputError(f"The counter '{name}' must be one number, not an array.")
         for name in set(given.reset_options) - self._world.keys() - self._agent.keys():
             raise InputError(f"The reset option '{name}' needs a field in the state to hold it.")
@@ -59,7 +63,7 @@ class TaskRules:
             {"start": (np.float64, (sum(map(math.prod, shapes.values())) + episode.SPARE,))}
             for shapes in self._starts
         )
-        outcome = {"outcome": (np.float64, (episode.FIRST_COUNTER + len(counters),))}
+        outcome = {"outcome": (np.float64, (episode.FIRST_COUNTER + len(self._tallies),))}
         self._world_record = episode.EPISODE | outcome | world_start | parts.stored(self._world)
         ports: Fields = given.body.ports | {"reward": precision}
         self._agent_record = ports | agent_start | parts.stored(self._agent)
@@ -86,7 +90,7 @@ class TaskRules:
         ending = {"end": Method(episode.end), "has_ended": Method(episode.has_ended)}
         reasons = {"_reasons": (*given.violations, None)}
         return (
-            Outline("ledger", WORLD, ledger, {"own": (*self._world,), "counters": given.counters}),
+            Outline("ledger", WORLD, ledger, {"own": (*self._world,), "tallies": self._tallies}),
             Outline("agent", AGENTS, team, {"all": (*team,)}),
             Outline("world", WORLD, world, draws),
             Outline("agent", AGENTS, agent, {}),

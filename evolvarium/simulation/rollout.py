@@ -119,7 +119,7 @@ def reset_policy(policy: Policy, task: Task, seed: int) -> None:
 
 
 def blank_outcomes(policies: Sequence[Policy], task: Task, episodes: Episodes) -> Array:
-    return np.zeros((len(policies), len(episodes.seeds), FIRST_COUNTER + len(task.counters)))
+    return np.zeros((len(policies), len(episodes.seeds), FIRST_COUNTER + len(task.tallies)))
 
 
 def run_from_python(policy: Policy, task: Task, episodes: Episodes) -> list[list[float]]:
@@ -139,7 +139,7 @@ def _play(policy: Policy, world: World, seed: int, start: Array) -> list[float]:
     while world.running:
         observation, _, _, _, info = world.step(policy.act(observation))
         steps += 1
-    return [info["fitness"], steps, *(info[counter] for counter in world.task.counters)]
+    return [info["fitness"], steps, *world.tallied(info)]
 
 
 @cache

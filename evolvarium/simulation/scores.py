@@ -22,10 +22,16 @@ class Scores:
 
     @classmethod
     def of(cls, outcomes: Array, task: Task) -> Self:
+        places = {name: FIRST_COUNTER + at for at, name in enumerate(task.tallies)}
+        if task.descriptors:
+            outcomes = outcomes.copy()
+            agent_steps = outcomes[..., STEPS] * task.n_agents
+            for name in task.descriptors:
+                outcomes[..., places[name]] /= agent_steps
         # A running sum has one order of addition, whatever the number of policies.
         sums = np.cumsum(outcomes, axis=1)[:, -1]
         means = sums / outcomes.shape[1]
-        counts = {name: means[:, FIRST_COUNTER + at] for at, name in enumerate(task.counters)}
+        counts = {name: means[:, place] for name, place in places.items()}
         return cls(
             means[:, FITNESS],
             sums[:, STEPS].astype(np.int64),

@@ -15,6 +15,7 @@ CASES = pytest.mark.parametrize(
     [
         (PENDULUMS, {"n_agents": 1}),
         (PENDULUMS, {"n_agents": 5, "start": "random"}),
+        (PENDULUMS, {"n_agents": 2, "sensor_noise": 0.02, "shove_rate": 2}),
         (TMAZE, {"n_agents": 1, "episode_steps": 120}),
         (TMAZE, {"n_agents": 4, "episode_steps": 120}),
         (TMAZE, {"n_agents": 3, "episode_steps": 120, "physics": "compiled"}),

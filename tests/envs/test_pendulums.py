@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
+from scipy.stats import kstest
 from support import PENDULUMS, ROOT
 
 import evolvarium
@@ -116,3 +117,84 @@ def test_any_start_angle_is_wrapped(angle):
 def test_bad_start_angles_are_refused(angles):
     with pytest.raises(evolvarium.InputError, match="2 finite numbers"):
         gym.make(PENDULUMS).reset(options={"angles": angles})
+
+
+DISTURBED = {"sensor_noise": 0.02, "shove_rate": 2.0, "shove_strength": 0.3}
+
+
+def recorded(policy, seed, **options):
+    """An episode through gym.make: its last info, and its fields as [step, cart]."""
+    env = gym.make(PENDULUMS, **options)
+    observation, _ = env.reset(seed=seed)
+    policy.reset()
+    states = []
+    while env.unwrapped.world.running:
+        observation, *_, info = env.step(policy.act(observation))
+        states.append(state(env))
+    return info, {name: np.array([each[name] for each in states]) for name in ("phi", "omega", "v")}
+
+
+class Uncompiled:
+    def __init__(self, policy):
+        self.reset, self.act = policy.reset, policy.act
+
+
+@pytest.mark.parametrize("disturbance", [{}, DISTURBED])
+def test_descriptors_agree_with_numpy_and_have_the_same_bits_everywhere(disturbance):
+    policy = evolvarium.load("zoo:pendulums-2")
+    options = {"n_agents": 3, "start": "random", "episode_steps": 700} | disturbance
+    scores, from_python = (
+        evolvarium.evaluate(each, "pendulums", seed=0, episodes=4, **options)
+        for each in (policy, Uncompiled(policy))
+    )
+    infos, episodes = zip(*(recorded(policy, seed, **options) for seed in range(4)), strict=True)
+    expected = {
+        "upright": [(np.cos(each["phi"]) >= math.cos(0.2)).mean() for each in episodes],
+        "spin": [abs(each["omega"]).mean() for each in episodes],
+        "speed": [abs(each["v"]).mean() for each in episodes],
+    }
+    assert len({len(each["v"]) for each in episodes}) > 1
+    assert max(expected["upright"]) > 0
+    assert scores.metrics_of(0) == pytest.approx({k: np.mean(v) for k, v in expected.items()})
+    assert scores.metrics_of(0) == from_python.metrics_of(0)
+    assert scores.episode_fitness[0].tolist() == [info["fitness"] for info in infos]
+
+
+def test_sensor_noise_is_gaussian_and_moves_nothing():
+    clean, noisy = (gym.make(PENDULUMS, track_length=1.2, sensor_noise=each) for each in (0, 0.02))
+    clean.reset(seed=0), noisy.reset(seed=0)
+    exact, seen = (
+        np.array([env.step([REST] * 2)[0] for _ in range(1000)]) for env in (clean, noisy)
+    )
+    errors = (seen - exact)[:, :, 4:6].reshape(-1, 4)  # the distances are far from 0 and 1
+    assert kstest(errors.ravel() / 0.02, "norm").pvalue > 0.01
+    assert np.corrcoef(errors.T) == pytest.approx(np.eye(4), abs=0.1)
+    assert (seen.min(), state(noisy)["phi"].tolist()) == (0, state(clean)["phi"].tolist())
+
+
+def test_shoves_come_at_their_rate_and_strength_whatever_the_noise():
+    def jumps(**options):
+        env = gym.make(PENDULUMS, shove_rate=5, shove_strength=0.3, pole_length=10, **options)
+        env.reset(seed=1)
+        spins = [(env.step([REST] * 2), state(env)["omega"])[1] for _ in range(2000)]
+        return np.diff(spins, axis=0)
+
+    quiet = jumps()
+    shoved = abs(quiet) > 0.1
+    assert abs(quiet[shoved]) == pytest.approx(0.3, abs=0.02)
+    assert [(quiet > 0.1).sum(), (quiet < -0.1).sum()] == pytest.approx([100, 100], abs=30)
+    assert shoved.all(axis=1).sum() < 15
+    assert np.array_equal(quiet, jumps(sensor_noise=0.02))
+
+
+@pytest.mark.parametrize("options", [{"sensor_noise": 0.02}, {"shove_rate": 2.0}])
+def test_a_disturbed_task_is_random_from_the_papers_start(options):
+    env = gym.make(PENDULUMS, **options)
+    env.reset(seed=0)
+    assert state(env)["phi"] / math.pi == pytest.approx([0.8, 0.9])
+    assert env.unwrapped.task.is_random
+
+
+def test_a_shove_strength_without_shoves_is_refused():
+    with pytest.raises(evolvarium.InputError, match="needs a shove_rate"):
+        gym.make(PENDULUMS, shove_strength=1)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from evolvarium.core.task import MOST_AGENTS
 from evolvarium.kernels.maths import clip, sin_cos, turned
 from evolvarium.kernels.noise import uniform
 
@@ -21,6 +22,7 @@ PAPER_CARTS = 5
 TOP_LEVEL = 127
 STANDSTILL = 1e-30  # a braking cart's speed would otherwise decay into slow denormal numbers
 TURN = 2 * math.pi
+UPRIGHT_WITHIN = 0.2
 
 VIOLATIONS = ("wall", "collision", "chain", "spin", "speed")
 
@@ -37,10 +39,16 @@ def reset(task: Any, world: Any, carts: Any) -> None:
 
 
 def step(task: Any, world: Any, carts: Any) -> None:
+    if task.has_shoves:
+        shove(task, world, carts)
     for cart in carts:  # a short loop lets the processor overlap the carts' long sums
         move(task, cart)
     for index, cart in enumerate(carts):
-        cart.reward = abs(cart.phi - math.pi) * (1 / math.pi)
+        from_bottom = abs(cart.phi - math.pi)
+        cart.reward = from_bottom * (1 / math.pi)
+        world.upright += 1.0 if from_bottom >= math.pi - UPRIGHT_WITHIN else 0.0
+        world.spin += abs(cart.omega)
+        world.speed += abs(cart.v)
         if (cart.x < task.left_end) | (cart.x > task.right_end):
             world.end("wall")
         if abs(cart.omega) > TOP_SPIN:
@@ -56,6 +64,15 @@ def step(task: Any, world: Any, carts: Any) -> None:
     if world.has_ended():
         for cart in carts:
             cart.reward = 0.0
+
+
+def shove(task: Any, world: Any, carts: Any) -> None:
+    """The draws are numbered, after the start angles', so that sensor noise changes no shove."""
+    chance = task.shove_rate * DT
+    for index, cart in enumerate(carts):
+        drawn = uniform(world.seed, (world.steps + 1) * MOST_AGENTS + index)
+        if drawn < chance:
+            cart.omega += math.copysign(task.shove_strength, drawn - chance / 2)
 
 
 def move(task: Any, cart: Any) -> None:
@@ -116,6 +133,9 @@ def sense(task: Any, world: Any, carts: Any) -> None:
         seen[7] = reading(speed)
         seen[8] = reading(-spin)
         seen[9] = reading(spin)
+        if task.has_sensor_noise:
+            for sensor in range(len(seen)):
+                seen[sensor] = clip(seen[sensor] + world.normal(0, task.sensor_noise), 0.0, 1.0)
 
 
 def reading(share: float) -> float:

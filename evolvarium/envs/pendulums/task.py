@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from evolvarium.core.arrays import Array
 from evolvarium.core.body import Actuator, Body, Sensor, Side
+from evolvarium.core.errors import InputError
 from evolvarium.core.offers import Analyses, Demo
 from evolvarium.core.options import Whole
 from evolvarium.core.task import MOST_AGENTS, MOST_EPISODE_STEPS
@@ -40,7 +41,7 @@ BODY = Body(
     ),
     has_neighbours=True,
 )
-SHOVE = 1.5  # radians a second
+KEY_SHOVE, RANDOM_SHOVE = 1.5, 0.5  # radians a second
 
 
 class Pendulums(CompiledTask):
@@ -48,6 +49,7 @@ class Pendulums(CompiledTask):
 
     name = "pendulums"
     violations = physics.VIOLATIONS
+    descriptors = ("upright", "spin", "speed")
     traced = ("x", "v", "phi", "omega")
     reset_options = ("angles",)
     demo = Demo("zoo:pendulums-robust", {"n_agents": 3, "start": "random"})
@@ -63,6 +65,9 @@ class Pendulums(CompiledTask):
     chain_length: float = Field(0.35, gt=physics.START_SPACING, le=100)
     track_length: float = Field(2.0, gt=0.8, le=100)
     pole_length: float = Field(0.5, ge=0.05, le=10)
+    sensor_noise: float = Field(0.0, ge=0, le=1)
+    shove_rate: float = Field(0.0, ge=0, le=1 / physics.DT)
+    shove_strength: float = Field(RANDOM_SHOVE, ge=0, le=physics.TOP_SPIN)
 
     body: ClassVar[Body] = BODY
     agent_state = dict.fromkeys((*traced, *reset_options), float)
@@ -70,13 +75,28 @@ class Pendulums(CompiledTask):
     sense: ClassVar[Any] = physics.sense
     step: ClassVar[Any] = physics.step
 
+    @model_validator(mode="after")
+    def _uses_shove_strength(self) -> Self:
+        if self.shove_strength != RANDOM_SHOVE and not self.shove_rate:
+            raise InputError("shove_strength needs a shove_rate above 0, in shoves a second")
+        return self
+
+    @property
+    def has_sensor_noise(self) -> bool:
+        """Rules compile a bool in, so what is off costs nothing."""
+        return self.sensor_noise > 0
+
+    @property
+    def has_shoves(self) -> bool:
+        return self.shove_rate * self.shove_strength > 0
+
     @property
     def leverage(self) -> float:
         return 3 / (2 * self.pole_length)
 
     @property
     def is_random(self) -> bool:
-        return self.start == "random"
+        return self.start == "random" or self.has_sensor_noise or self.has_shoves
 
     @property
     def fitness_scale(self) -> float:
@@ -96,13 +116,14 @@ class Pendulums(CompiledTask):
         return self.track_length / 2 + extra_carts * physics.START_SPACING
 
     def for_final_fitness(self) -> Self:
-        return self.replace(start="paper", episodes=1)
+        on_paper_start = self.replace(start="paper")
+        return on_paper_start if on_paper_start.is_random else on_paper_start.replace(episodes=1)
 
     def for_held_out_score(self) -> Self:
         return self.replace(start="random", episodes=1)
 
     def start_numbers(self, options: Mapping[str, Any]) -> Array:
-        if not ("angles" in options or self.is_random):
+        if not ("angles" in options or self.start == "random"):
             return np.array([physics.paper_angle(cart) for cart in range(self.n_agents)])
         # Twice, because a tiny negative angle first rounds to a whole turn.
         return super().start_numbers(options) % physics.TURN % physics.TURN
@@ -115,7 +136,7 @@ class Pendulums(CompiledTask):
         digits = "123456789"[: self.n_agents]
         if len(key) == 1 and key in digits:
             cart = world.agents[digits.index(key)]
-            cart.omega += np.copysign(SHOVE, cart.omega)
+            cart.omega += np.copysign(KEY_SHOVE, cart.omega)
 
     def draw(self, canvas: "Canvas", world: Any, agents: Any) -> None:
         from evolvarium.envs.pendulums.scene import PendulumScene

@@ -47,7 +47,7 @@ def launch_arguments(task: Task, requests: Sequence[Request]) -> tuple[Array, ..
     starts = np.concatenate(
         [np.tile(episodes.starts, (len(batch), 1)) for batch, episodes in requests]
     )
-    outcomes = np.zeros((len(rows), 1, FIRST_COUNTER + len(task.counters)))
+    outcomes = np.zeros((len(rows), 1, FIRST_COUNTER + len(task.tallies)))
     return parameters, rows, seeds, starts, outcomes
 
 
