@@ -1,7 +1,9 @@
 """neat-python's reproduction and speciation, as ask and tell."""
 
 import contextlib
+import copy
 import itertools
+import math
 import random
 from collections.abc import Iterator
 from typing import Any
@@ -30,7 +32,11 @@ class _Reproduction(neat.DefaultReproduction):
         """The stock one takes at most one child from each species, and raises if more must go."""
         while sum(amounts) - population > sum(amount > smallest for amount in amounts):
             amounts[amounts.index(max(amounts))] -= 1
-        return super()._adjust_spawn_exact(amounts, population, smallest)
+        amounts = super()._adjust_spawn_exact(amounts, population, smallest)
+        while 0 in amounts:  # with no smallest size; reproduction asserts that there is none
+            amounts[amounts.index(max(amounts))] -= 1
+            amounts[amounts.index(0)] = 1
+        return amounts
 
 
 class NeatSearch(Search):
@@ -39,6 +45,8 @@ class NeatSearch(Search):
     def __init__(self, decoder: Any, config: Any, rng: np.random.Generator) -> None:
         super().__init__(decoder, config.pop_size, rng)
         self._config = config
+        self.extinctions = 0  # after each, it starts again from new genomes
+        self.worst_fitness = math.nan  # of the last generation
         config.reproduction_type = _Reproduction
         self._generator = random.Random(int(rng.integers(2**63)))
         with self._own_randomness():
@@ -62,6 +70,16 @@ class NeatSearch(Search):
                     )
             yield
 
+    def start_from(self, genomes: list[Any]) -> None:
+        """Before the first `ask`: begin with this population of one, and mutants of it."""
+        config, run = self._config, self._neat
+        first = [copy.deepcopy(genomes[0]), *self.mutants(genomes, self.population - 1)]
+        for genome in first:
+            genome.key = next(run.reproduction.genome_indexer)
+        run.population = {genome.key: genome for genome in first}
+        run.species.species = {}
+        run.species.speciate(config, run.population, run.generation)
+
     def propose(self) -> list[Any]:
         return list(self._neat.population.values())
 
@@ -70,12 +88,14 @@ class NeatSearch(Search):
         config, run = self._config, self._neat
         for genome, value in zip(genomes, fitness.tolist(), strict=True):
             genome.fitness = value
+        self.worst_fitness = float(fitness.min())
         self._drop_species_without_room()
         with self._own_randomness():
             run.population = run.reproduction.reproduce(
                 config, run.species, config.pop_size, run.generation
             )
             if not run.species.species:
+                self.extinctions += 1
                 run.population = run.reproduction.create_new(
                     config.genome_type, config.genome_config, config.pop_size
                 )
@@ -88,7 +108,11 @@ class NeatSearch(Search):
 
     def mutants(self, parent: list[Any], count: int) -> list[Any]:
         config = self._config.genome_config
+        # New nodes and links are numbered from beyond the parent's.
         config.node_indexer = itertools.count(max(parent[0].nodes) + 1)
+        tracker = config.innovation_tracker
+        numbers = [link.innovation for link in parent[0].connections.values()]
+        tracker.global_counter = max([tracker.global_counter, *numbers])
         mutants = [neat.DefaultGenome(key) for key in range(count)]
         with self._own_randomness():
             for mutant in mutants:
@@ -123,6 +147,7 @@ class NeatSearch(Search):
         return super().state() | {
             "random": self._generator.getstate(),
             "generation": run.generation,
+            "extinctions": self.extinctions,
             "next_keys": next_keys,
             "innovations": run.reproduction.innovation_tracker.global_counter,
             "genomes": [
@@ -145,6 +170,7 @@ class NeatSearch(Search):
         version, words, spare = state["random"]
         self._generator.setstate((version, tuple(words), spare))
         run.generation = state["generation"]
+        self.extinctions = state.get("extinctions", 0)  # format 1 does not count them
         self._count_from(state["next_keys"])
         run.reproduction.innovation_tracker.global_counter = state["innovations"]
         run.population = {key: self.encoding.parse(genome)[0] for key, genome in state["genomes"]}

@@ -10,6 +10,7 @@ from evolvarium.controllers.neat.interpreted import InterpretedNetwork
 from evolvarium.envs.catalogue import make_task
 from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.methods.neat import Neat
+from evolvarium.training.files import packed, unpacked
 
 TASK = make_task("pendulums")
 GROWING = {
@@ -114,6 +115,44 @@ def test_the_global_generator_is_neither_changed_nor_used():
     assert run(lambda _: random.seed(5)).history == first.history
 
 
+def test_no_smallest_species_size_works():
+    config = {"elitism": 0, "min_species_size": 0, "compatibility_threshold": 0.4}
+    search = Neat(population=20, config=config).new_search(TASK, np.random.default_rng(0))
+    for _ in range(10):
+        search.tell([genome.key % 20 == 0 for genome in search.ask()])
+    assert len(search.ask()) == 20
+
+
+@pytest.mark.parametrize("feed_forward", [False, True])
+def test_a_search_starts_from_a_genome_and_resumes(feed_forward):
+    config = GROWING | {"feed_forward": feed_forward}
+    decoder, genomes = grown(config=config)
+    parent = decoder.dump(max(genomes, key=lambda genome: max(genome.nodes)))
+    method = Neat(population=12, config=config)
+    search, resumed = (method.new_search(TASK, np.random.default_rng(seed)) for seed in (1, 2))
+    search.start_from(decoder.parse(parent))
+    ends = {number: (source, target) for source, target, *_, number in parent["links"]}
+    newest = max(ends)
+    for generation in range(6):
+        resumed.restore(unpacked(packed(search.state())))
+        stored = list(map(decoder.dump, search.ask()))
+        assert stored == list(map(decoder.dump, resumed.ask()))
+        if generation == 0:
+            assert [each == parent for each in stored] == [True] + [False] * 11
+            old = {node[0] for node in parent["nodes"]}
+            for each in stored:
+                nodes = {node[0] for node in each["nodes"]}
+                assert len(old - nodes) <= 1
+                assert all(node > max(old) for node in nodes - old)
+        for source, target, *_, number in (link for each in stored for link in each["links"]):
+            assert number in ends or number > newest
+            assert ends.setdefault(number, (source, target)) == (source, target)
+        for each in (search, resumed):
+            each.tell([len(genome["links"]) for genome in stored])
+        assert search.state() == resumed.state()
+    assert max(ends) > newest
+
+
 @pytest.mark.parametrize("population", [2, 3, 7])
 def test_tiny_populations_with_many_species_work(population):
     options = {"population": population, "config": {"compatibility_threshold": 0.01}}
@@ -121,10 +160,11 @@ def test_tiny_populations_with_many_species_work(population):
     assert run.evaluations == 5 * population
 
 
+@pytest.mark.filterwarnings("ignore:NEAT networks with gauss")
 def test_a_users_config_file_is_used_and_stored(tmp_path):
     path = tmp_path / "my config"
     path.write_text(
-        "[NEAT]\r\npop_size = 12  # small\r\nfitness_threshold = 0.0\r\n"
+        "[NEAT]\r\npop_size = 12  # small\r\nfitness_threshold = 2.0\r\n"
         "[DefaultGenome]\r\nnum_inputs = 2\r\n"
         "feed_forward = True\r\nactivation_default = gauss\r\nactivation_options = gauss sin\r\n",
         encoding="utf-8-sig",
@@ -145,6 +185,15 @@ def test_a_users_config_file_is_used_and_stored(tmp_path):
         ({"elitism": "some"}, "elitism"),
         ({"initial_connection": "most"}, "initial_connection"),
         ({"activation_default": "wobble", "activation_options": "wobble"}, "wobble"),
+        ({"initial_connection": "partial"}, "partial_direct 0.5"),
+        ({"weight_init_type": "cauchy"}, "weight_init_type"),
+        ({"survival_threshold": "nan"}, "survival_threshold"),
+        ({"bias_min_value": 40}, "min_value is above"),
+        ({"enabled_default": "often"}, "enabled_default"),
+        ({"reset_on_extinction": "often"}, "reset_on_extinction"),
+        ({"fitness_threshold": "high"}, "fitness_threshold"),
+        ({"fitness_threshold": 1, "fitness_criterion": "median"}, "fitness_criterion"),
+        ({"time_constant_init_stdev": 0.5}, "ctrnn_step"),
         ("no such file", "Cannot read"),
     ],
 )

@@ -1,17 +1,19 @@
 """From neat-python genomes to compiled networks, and to and from JSON."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import neat
 from pydantic import Field
 
+from evolvarium.controllers.neat.functions import known, reachable
 from evolvarium.controllers.neat.interpreted import InterpretedNetwork, output_scaling, phenotype
 from evolvarium.controllers.networks import entries as e
 from evolvarium.controllers.networks.graph import GraphNetwork
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Decoder, Json
-from evolvarium.core.errors import InputError
+from evolvarium.core.errors import InputError, brief
 from evolvarium.core.options import Options
 from evolvarium.core.policy import Policy
 from evolvarium.core.process_wide import collector_paused
@@ -26,6 +28,8 @@ COMPILED_ACTIVATIONS = {  # as a neuron's slope, scale, offset, low and high
     "clamped": (0, 0, 0, -1, 1),
 }
 MOST_COMPILED_NEURONS = 256  # a block's memory grows with the square
+SLOW = "NEAT networks {} run in plain Python, which is much slower than compiled code."
+LARGE = f"of more than {MOST_COMPILED_NEURONS} neurons"
 NODE_GENES = ("bias", "response", "activation", "aggregation", "time_constant")
 
 
@@ -47,6 +51,31 @@ class NeatDecoder(Decoder):
             feeds_forward=genome.feed_forward,
         )
         self._numbering = e.Nodes.of(body)
+        # A user's function may have taken a stock one's name.
+        self._compiled = {
+            kind: {name for name in names if known(config, kind)[name] is stock.get(name)}
+            for kind, names, stock in (
+                ("activation", COMPILED_ACTIVATIONS, neat.activations.ActivationFunctionSet()),
+                ("aggregation", ["sum"], neat.aggregations.AggregationFunctionSet()),
+            )
+        }
+        self._is_slowness_known = self.slowness() is not None
+
+    def slowness(self) -> str | None:
+        """What the config tells, before any run, of networks that the kernel cannot run."""
+        genome = self.config.genome_config
+        others = [
+            name
+            for kind, compiled in self._compiled.items()
+            for name in reachable(self.config, kind)
+            if name not in compiled
+        ]
+        if self.config.ctrnn_step is not None:
+            return SLOW.format("in continuous time")
+        if others:
+            return SLOW.format(f"with {' or '.join(dict.fromkeys(others))}")
+        is_large = genome.num_hidden + genome.num_outputs > MOST_COMPILED_NEURONS
+        return SLOW.format(LARGE) if is_large else None
 
     @collector_paused()
     def decode(self, genomes: list[Any]) -> Sequence[Policy]:
@@ -57,6 +86,9 @@ class NeatDecoder(Decoder):
         batch = PolicyBatch(self.network, e.padded(kept))
         if all(runnable):
             return batch
+        if not self._is_slowness_known:
+            self._is_slowness_known = True
+            warnings.warn(SLOW.format(f"{LARGE}, or with uncommon functions,"), stacklevel=1)
         return [
             batch[index] if runnable[index] else InterpretedNetwork(self.body, genome, self.config)
             for index, genome in enumerate(genomes)
@@ -67,13 +99,14 @@ class NeatDecoder(Decoder):
         network = phenotype(genome, self.config)
         links_into = {node: links for node, *_, links in network.node_evals}
         order = list(links_into) if self.network.feeds_forward else sorted(links_into)
-        runs = len(order) <= MOST_COMPILED_NEURONS
+        runs = len(order) <= MOST_COMPILED_NEURONS and self.config.ctrnn_step is None
         place = {key: node for node, key in enumerate(network.input_nodes, e.FIRST_SENSOR)}
         place |= {key: node for node, key in enumerate(order, self._numbering.first_neuron)}
+        activations, aggregations = self._compiled.values()
         entries: list[e.Entry] = []
         for key in order:
             gene, neuron = genome.nodes[key], place[key]
-            runs &= gene.aggregation == "sum" and gene.activation in COMPILED_ACTIVATIONS
+            runs &= gene.activation in activations and gene.aggregation in aggregations
             shape = COMPILED_ACTIVATIONS.get(gene.activation, (0,) * 5)
             entries.append(e.packed(e.NEURON, 0, neuron, *shape))
             entries.append(e.entry(e.LINK, e.BIAS, neuron, gene.bias))
@@ -111,11 +144,13 @@ class NeatDecoder(Decoder):
         for key, *values in checked.nodes:
             node = genome.nodes[key] = config.node_gene_type(key)
             vars(node).update(zip(NODE_GENES, values, strict=True))
-            known = config.activation_defs.is_valid(node.activation)
-            if key < 0 or not (
-                known and config.aggregation_function_defs.is_valid(node.aggregation)
-            ):
-                raise InputError(f"node {key} has a negative number or an unknown function")
+            if key < 0:
+                raise InputError(f"node {key} has a negative number")
+            for kind in self._compiled:
+                if (name := getattr(node, kind)) not in known(self.config, kind):
+                    raise InputError(f"node {key} has the unknown {kind} {brief(name)}")
+            if self.config.ctrnn_step is not None and node.time_constant <= 0:
+                raise InputError(f"node {key} has a time constant that is not above 0")
         sources = {*genome.nodes, *config.input_keys}
         for source, target, weight, enabled, innovation in checked.links:
             if source not in sources or target not in genome.nodes:
