@@ -9,9 +9,12 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from evolvarium.core.arrays import Array
+from evolvarium.core.errors import InputError, brief, unknown
 from evolvarium.core.task import Task
 from evolvarium.core.transitions import as_actions
 from evolvarium.envs.adapters.gymnasium_env import spaces
+
+OF_EACH_WORLD = ("render",)  # methods of the vector env that give one result for each world
 
 
 class AgentVecEnv(VecEnv):
@@ -25,7 +28,10 @@ class AgentVecEnv(VecEnv):
         self._rewards_team = reward == "team"
         self._world_seed: int | None = None
         self._actions: Array = np.empty(0)
-        super().__init__(worlds.num_envs * task.n_agents, *spaces(task.body))
+        self._has_begun = False
+        self.observation_space, self.action_space = spaces(task.body)
+        self.num_envs = worlds.num_envs * task.n_agents
+        super().__init__(self.num_envs, self.observation_space, self.action_space)
         self._returns = np.zeros(self.num_envs)
         self._lengths = np.zeros(self.num_envs, np.int64)
 
@@ -36,9 +42,36 @@ class AgentVecEnv(VecEnv):
             for slot in range(self.num_envs)
         ]
 
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """For the next `reset`: one dict, or one for each slot. A world's slots must agree."""
+        if isinstance(options, dict) or options is None:
+            self.task.checked_start(options)
+        elif len(options) != self.num_envs:
+            raise InputError(
+                f"Give one dict of options, or one for each of the {self.num_envs} slots, "
+                f"not {len(options)}."
+            )
+        else:
+            starts = [self.task.checked_start(each).tobytes() for each in options]
+            for slot, start in enumerate(starts):
+                if start != starts[first := slot - slot % self.task.n_agents]:
+                    raise InputError(
+                        f"Slots {first} and {slot} are agents of one world, so they need the same "
+                        f"options, not {brief(options[first])} and {brief(options[slot])}."
+                    )
+        super().set_options(options)
+
     def reset(self) -> Array:
-        observations, _ = self.worlds.reset(seed=self._world_seed, options=self._options[0] or None)
-        self._world_seed = None
+        options, seed = self._options[:: self.task.n_agents], self._world_seed
+        if all(each is options[0] or not (each or options[0]) for each in options):
+            observations, _ = self.worlds.reset(seed=seed, options=options[0] or None)
+        else:
+            if not self._has_begun:
+                self.worlds.reset(seed=seed)  # a mask needs worlds that have begun
+            for world, own in enumerate(options):
+                only_this = {"reset_mask": np.arange(len(options)) == world}
+                observations, _ = self.worlds.reset(seed=seed, options=(own or {}) | only_this)
+        self._world_seed, self._has_begun = None, True
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
         return observations.reshape(self.num_envs, -1)
@@ -81,17 +114,40 @@ class AgentVecEnv(VecEnv):
         self.worlds.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.worlds, attr_name) for _ in self._get_indices(indices)]
+        """The task, one of its options, or what a Gymnasium env says of itself."""
+        attributes = dict(self.task) | {
+            "task": self.task,
+            "observation_space": self.observation_space,
+            "action_space": self.action_space,
+            "render_mode": self.render_mode,
+            "metadata": self.worlds.metadata,
+            "spec": None,
+        }
+        if attr_name not in attributes:
+            raise AttributeError(unknown("attribute of a slot", attr_name, attributes))
+        return [attributes[attr_name] for _ in self._worlds_of(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self.worlds, attr_name, value)
+        raise InputError(
+            f"Cannot set {brief(attr_name)}: all slots share one task, whose options are fixed. "
+            "Give options to evolvarium.sb3_env, and hand the new env to model.set_env."
+        )
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """All slots lie in one vector environment, whose method is called once."""
-        result = getattr(self.worlds, method_name)(*args, **kwargs)
-        return [result for _ in self._get_indices(indices)]
+        """A slot answers for its world. What would change a world is refused."""
+        if method_name == "get_wrapper_attr":
+            return self.get_attr(args[0], indices)
+        if method_name not in OF_EACH_WORLD:
+            known = ("get_wrapper_attr", *OF_EACH_WORLD)
+            raise InputError(unknown("method of a slot", method_name, known))
+        results = getattr(self.worlds, method_name)(*args, **kwargs)
+        return [None if results is None else results[world] for world in self._worlds_of(indices)]
+
+    def _worlds_of(self, indices: VecEnvIndices) -> list[int]:
+        slots = range(self.num_envs)
+        return [slots[index] // self.task.n_agents for index in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """Slots report finished episodes as SB3's `Monitor` does."""
