@@ -14,6 +14,31 @@ from evolvarium.core.transitions import Info, NotRunningError, as_actions
 from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces
 
 
+class NumericInfo(dict[str, Any]):
+    """An info that lists only its numbers, since TorchRL makes a tensor of each item.
+
+    "violation", a name or None, is there for whoever asks for it.
+    """
+
+    violation: str | None = None
+
+    def __missing__(self, key: str) -> str | None:
+        if key != "violation":
+            raise KeyError(key)
+        return self.violation
+
+    def __contains__(self, key: object) -> bool:
+        return key == "violation" or super().__contains__(key)
+
+    def get(self, key: str, default: Any = None, /) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def copy(self) -> "NumericInfo":
+        twin = NumericInfo(self)
+        twin.violation = self.violation
+        return twin
+
+
 class ParallelTaskEnv(ParallelEnv):
     def __init__(self, env: TaskEnv) -> None:
         self._env = env
@@ -80,7 +105,9 @@ class ParallelTaskEnv(ParallelEnv):
         return dict(zip(self.possible_agents, values, strict=True))
 
     def _infos(self, info: Info) -> dict[str, Info]:
-        shared = {key: value for key, value in info.items() if key != "rewards"}
+        shared = NumericInfo(info)
+        del shared["rewards"]
+        shared.violation = shared.pop("violation", None)
         return {agent: shared.copy() for agent in self.possible_agents}
 
 
