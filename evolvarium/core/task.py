@@ -51,6 +51,10 @@ class World(ABC):
     @abstractmethod
     def step(self, action: Any) -> Transition: ...
 
+    def truncate_after(self, steps: int) -> None:
+        """Let episodes run on beyond the task's `episode_steps`."""
+        self.task = self.task.model_copy(update={"episode_steps": steps})
+
     def tallied(self, info: Info) -> list[float]:
         """The task's `tallies` so far, given the last step's `info`."""
         return [info[name] for name in self.task.tallies]

@@ -77,6 +77,9 @@ class KernelWorld(World):
             info.update(self._counts())
         return observation, reward, endings != 0, truncated, info
 
+    def truncate_after(self, steps: int) -> None:
+        self._episode_steps = steps
+
     def _counts(self) -> Info:
         return {name: self._records[0][field].item() for name, field in self._counters.items()}
 

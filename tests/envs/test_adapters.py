@@ -1,4 +1,5 @@
 import copy
+import json
 import pickle
 
 import gymnasium as gym
@@ -179,3 +180,19 @@ def test_pettingzoo_pays_each_agent_its_own_reward_and_wants_every_action():
         env.step({"agent_0": [0, 0]})
     rewards = env.step(dict.fromkeys(env.agents, (0, 0)))[1]
     assert rewards == pytest.approx({"agent_0": 0.2, "agent_1": 0.1}, abs=1e-3)
+
+
+def test_an_unknown_keyword_is_refused_in_the_words_that_torchrl_looks_for():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gym.make(PENDULUMS, frameskip=1)
+
+
+def test_a_pettingzoo_info_lists_only_numbers_and_still_names_the_violation():
+    env = evolvarium.parallel_env("pendulums")
+    first = env.reset()[1]["agent_0"]
+    while env.agents:
+        last = env.step({"agent_0": [1, -1], "agent_1": [-1, 1]})[4]["agent_1"]
+    assert (first["violation"], json.dumps(first)) == (None, '{"fitness": 0.0}')
+    for info in (last, last.copy(), copy.deepcopy(last), pickle.loads(pickle.dumps(last))):
+        assert (info["violation"], info.get("violation")) == ("collision", "collision")
+        assert (list(info), "violation" in info, info.get("other", 3)) == (["fitness"], True, 3)

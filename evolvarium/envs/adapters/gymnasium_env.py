@@ -1,5 +1,6 @@
 """Any task as a Gymnasium environment, with all agents in one array."""
 
+import sys
 from typing import Any
 
 import gymnasium as gym
@@ -10,8 +11,8 @@ from evolvarium.core.body import Body
 from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
 from evolvarium.core.task import Task
 from evolvarium.core.transitions import Info, NotRunningError, Transition
+from evolvarium.envs.adapters.keywords import LimitInSpec, limit_given_to_make, task_and_limit
 from evolvarium.envs.adapters.viewer import RENDER_MODES, Viewer
-from evolvarium.envs.catalogue import make_task
 
 
 def spaces(body: Body, *leading: int) -> tuple[gym.spaces.Box, gym.spaces.Box]:
@@ -21,15 +22,25 @@ def spaces(body: Body, *leading: int) -> tuple[gym.spaces.Box, gym.spaces.Box]:
     return gym.spaces.Box(low, high), gym.spaces.Box(-1, 1, (*leading, len(body.actuators)))
 
 
-class TaskEnv(gym.Env[Array, Array]):
+class TaskEnv(LimitInSpec, gym.Env[Array, Array]):
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
-    def __init__(self, task: str | Task, render_mode: str | None = None, **options: Any) -> None:
-        self.task = make_task(task, **options)
+    def __init__(
+        self,
+        task: str | Task,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        **options: Any,
+    ) -> None:
+        if max_episode_steps is None:
+            max_episode_steps = limit_given_to_make(sys._getframe(1))
+        self.task, self.step_limit = task_and_limit(task, max_episode_steps, options)
         self.metadata = self.metadata | {"render_fps": self.task.steps_per_second}
         self.render_mode = render_mode
         self.observation_space, self.action_space = spaces(self.task.body, self.task.n_agents)
         self.world = self.task.world()
+        if self.step_limit != self.task.episode_steps:
+            self.world.truncate_after(self.step_limit)
         self._viewer = Viewer(self.task, render_mode)
         self._episode_seed: int | None = None
 

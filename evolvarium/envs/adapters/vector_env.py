@@ -15,8 +15,8 @@ from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
 from evolvarium.core.task import Task, TaskKernel
 from evolvarium.core.transitions import Info, NotRunningError, finite_actions
 from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces
+from evolvarium.envs.adapters.keywords import LimitInSpec, task_and_limit
 from evolvarium.envs.adapters.viewer import RENDER_MODES, Viewer
-from evolvarium.envs.catalogue import make_task
 from evolvarium.envs.compiled_task import CompiledTask
 from evolvarium.envs.episode import (
     open_episode,
@@ -31,7 +31,6 @@ from evolvarium.kernels.simd import align_stack
 
 class VectorOptions(Options):
     num_envs: Whole = Field(ge=1, le=1 << 20)
-    max_episode_steps: Whole | None = Field(ge=1)
 
 
 def vector_env(
@@ -41,17 +40,19 @@ def vector_env(
     max_episode_steps: int | None = None,
     **options: Any,
 ) -> VectorEnv[Any, Any, Any]:
-    sizes = VectorOptions(num_envs=num_envs, max_episode_steps=max_episode_steps)
-    task = make_task(task, **options)
+    num_envs = VectorOptions(num_envs=num_envs).num_envs
+    task, step_limit = task_and_limit(task, max_episode_steps, options)
     if isinstance(task, CompiledTask) and task.kernel is not None:
-        return LaneVectorEnv(task, sizes, render_mode)
-    if sizes.max_episode_steps:
-        task = task.replace(episode_steps=min(task.episode_steps, sizes.max_episode_steps))
-    return LoopVectorEnv([partial(TaskEnv, task, render_mode)] * sizes.num_envs)
+        return LaneVectorEnv(task, num_envs, step_limit, render_mode)
+    return LoopVectorEnv(task, num_envs, step_limit, render_mode)
 
 
-class LoopVectorEnv(SyncVectorEnv[Any, Any]):
+class LoopVectorEnv(LimitInSpec, SyncVectorEnv[Any, Any]):
     """For tasks without a kernel."""
+
+    def __init__(self, task: Task, num_envs: int, step_limit: int, render_mode: str | None) -> None:
+        self.task, self.step_limit = task, step_limit
+        super().__init__([partial(TaskEnv, task, render_mode, step_limit)] * num_envs)
 
     def step(self, actions: Array) -> Any:
         # Checked first, so that one bad action leaves no environment a step ahead of the others.
@@ -69,11 +70,13 @@ class Report(NamedTuple):
     steps: Array
 
 
-class LaneVectorEnv(VectorEnv[Array, Array, Array]):
+class LaneVectorEnv(LimitInSpec, VectorEnv[Array, Array, Array]):
     """Behaves like a `SyncVectorEnv` of `TaskEnv`s, with next-step autoreset and "reset_mask"."""
 
-    def __init__(self, task: CompiledTask, sizes: VectorOptions, render_mode: str | None) -> None:
-        self.task, self.num_envs, self.render_mode = task, sizes.num_envs, render_mode
+    def __init__(
+        self, task: CompiledTask, num_envs: int, step_limit: int, render_mode: str | None
+    ) -> None:
+        self.task, self.num_envs, self.render_mode = task, num_envs, render_mode
         self.metadata = {
             "autoreset_mode": AutoresetMode.NEXT_STEP,
             "render_modes": RENDER_MODES,
@@ -83,7 +86,7 @@ class LaneVectorEnv(VectorEnv[Array, Array, Array]):
         self.observation_space, self.action_space = spaces(task.body, self.num_envs, task.n_agents)
         self._step_lanes: Compiled | None = None
         self._worlds, self._agents = task.allocate(-(-self.num_envs // task.lanes), task.lanes)
-        self._step_limit = min(task.episode_steps, sizes.max_episode_steps or task.episode_steps)
+        self.step_limit = step_limit
         self._violations = np.array(violation_names(task.violations), object)
         self._free_start = task.start_numbers({})
         self._seeds = np.zeros(self.num_envs, np.uint64)
@@ -136,7 +139,7 @@ class LaneVectorEnv(VectorEnv[Array, Array, Array]):
         actions = finite_actions(actions, self.action_space.shape or ())
         np.copyto(self._seeds, successor(self._seeds), where=self._ended)
         report = self._run(actions, self._ended, self._free_start)
-        terminated, truncated = report.endings != 0, report.steps >= self._step_limit
+        terminated, truncated = report.endings != 0, report.steps >= self.step_limit
         self._ended = terminated | truncated
         info = self._info(report, np.ones(self.num_envs, bool))
         return report.observations, report.reward, terminated, truncated, info

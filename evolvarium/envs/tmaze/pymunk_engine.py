@@ -132,11 +132,17 @@ class PymunkMaze(KernelWorld):
         return observe(worlds, agents, exchange, observation, rewards)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"task": self.task, "beginning": self._beginning, "actions": bytes(self._actions)}
+        return {
+            "task": self.task,
+            "beginning": self._beginning,
+            "actions": bytes(self._actions),
+            "limit": self._episode_steps,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Replay the trial: a copied space would solve a crowd's contacts in another order."""
         PymunkMaze.__init__(self, state["task"])
+        self.truncate_after(state["limit"])
         if state["beginning"] is not None:
             self.reset(*state["beginning"])
             for action in np.frombuffer(state["actions"], np.float32).reshape(
