@@ -1,4 +1,7 @@
-"""Antialiased drawing with pygame, off screen. Coordinates are pixels, with y down."""
+"""Antialiased drawing with pygame, off screen. Coordinates are pixels, with y down.
+
+Only what pygame-ce shares with plain pygame is used, since other packages install that over it.
+"""
 
 import itertools
 import math
@@ -34,11 +37,6 @@ def mix(first: Colour, second: Colour, share: float) -> Colour:
     return red, green, blue
 
 
-@cache
-def _font(size: int) -> pygame.font.Font:
-    return pygame.font.Font(None, size)
-
-
 class Canvas:
     """A picture `width` by `height` pixels, with (0, 0) at the top left.
 
@@ -48,9 +46,9 @@ class Canvas:
     agent_colour = staticmethod(agent_colour)
 
     def __init__(self, width: int, height: int, background: Colour = PAPER) -> None:
-        if not pygame.font.get_init():  # other code may have called pygame.quit()
-            pygame.font.init()
-            _font.cache_clear()
+        # A font that outlived other code's pygame.quit() would crash, so each canvas has its own.
+        pygame.font.init()
+        self._font = cache(lambda size: pygame.font.Font(None, size * OVERSAMPLING))
         self.width, self.height = self._size = width, height
         self._surface = pygame.Surface((width * OVERSAMPLING, height * OVERSAMPLING), depth=32)
         self._surface.fill(background)
@@ -69,7 +67,7 @@ class Canvas:
         pygame.draw.rect(self._surface, colour, area, border_radius=round(rounding * OVERSAMPLING))
 
     def disc(self, colour: Colour, centre: Point, radius: float) -> None:
-        pygame.draw.aacircle(self._surface, colour, _scaled(centre), float(radius) * OVERSAMPLING)
+        pygame.draw.circle(self._surface, colour, _scaled(centre), float(radius) * OVERSAMPLING)
 
     def polygon(self, colour: Colour, corners: Sequence[Point], opacity: float = 1.0) -> None:
         scaled = [_scaled(corner) for corner in corners]
@@ -101,11 +99,11 @@ class Canvas:
     def text(
         self, words: str, at: Point, size: int = 22, colour: Colour = INK, anchor: str = "midleft"
     ) -> None:
-        image = _font(size * OVERSAMPLING).render(str(words), True, colour)
+        image = self._font(size).render(str(words), True, colour)
         self._surface.blit(image, image.get_rect(**{anchor: _scaled(at)}))
 
     def banner(self, words: str, centre: Point, colour: Colour) -> None:
-        half_width = _font(24 * OVERSAMPLING).size(words)[0] / OVERSAMPLING / 2 + 16
+        half_width = self._font(24).size(words)[0] / OVERSAMPLING / 2 + 16
         x, y = centre
         self.box(colour, (x - half_width, y - 17), (x + half_width, y + 17), rounding=17)
         self.text(words, centre, 24, WHITE, "center")

@@ -8,7 +8,7 @@ import pytest
 from support import PENDULUMS, TMAZE, python
 
 from evolvarium.envs.pendulums.scene import hanging_chain
-from evolvarium.viewing.canvas import ALARM, pygame
+from evolvarium.viewing.canvas import ALARM, PAPER, pygame
 
 
 def shows_banner(frame):
@@ -24,7 +24,7 @@ def test_frames_move_and_are_antialiased(env_id, n_agents):
         env.step(np.zeros(env.action_space.shape))
     assert (first.shape, first.dtype) == ((528, 960, 3), np.uint8)
     assert (first[60:] != env.render()[60:]).any()
-    assert len(np.unique(first[60:].reshape(-1, 3), axis=0)) > 50
+    assert len(np.unique(first[60:].reshape(-1, 3), axis=0)) > 25
 
 
 def test_an_abort_is_announced():
@@ -64,11 +64,28 @@ def test_closing_one_env_or_pygame_itself_leaves_another_drawing():
     for env in (closed, shown, drawn):
         env.reset()
     before = drawn.render()
-    for interruption in (closed.close, pygame.quit):
-        interruption()
+    for interruption in (
+        [closed.close],
+        [pygame.quit],
+        [pygame.quit, pygame.init],
+        [pygame.display.quit, pygame.display.init],
+        [pygame.font.quit, pygame.font.init],
+    ):
+        for call in interruption:
+            call()
         shown.step(np.zeros((2, 2)))
         assert np.array_equal(drawn.render(), before)
     shown.close()
+
+
+@pytest.mark.parametrize("env_id", [PENDULUMS, TMAZE])
+def test_drawing_needs_nothing_that_plain_pygame_lacks(env_id, monkeypatch):
+    for lacking in ("pygame.Window", "pygame.draw.aacircle", "pygame.FRect"):
+        monkeypatch.delattr(lacking, raising=False)
+    with gym.make(env_id, render_mode="human") as env:
+        env.reset()
+        picture = env.unwrapped._viewer._window._renderer.to_surface()
+    assert picture.get_at((0, 0))[:3] == PAPER
 
 
 def test_human_mode_without_a_display_says_so_once():
