@@ -1,8 +1,10 @@
 PYTHON ?= python3
 DEMO := .venv-demo/bin
 DEV := .venv-dev/bin
+FLOORS := .venv-floors/bin
+PYTEST := pytest -q -n auto --maxprocesses 8 --dist loadfile
 
-.PHONY: demo test benchmark
+.PHONY: demo test test-floors benchmark
 
 demo: .venv-demo/ready
 	$(DEMO)/evolvarium train ahhs pendulums --agents 2 --out runs/demo
@@ -16,7 +18,11 @@ test: .venv-dev/ready
 	$(DEV)/ruff format --check .
 	$(DEV)/lint-imports --no-logo
 	$(DEV)/mypy
-	PYTHONDONTWRITEBYTECODE= $(DEV)/pytest -q -n auto --maxprocesses 8 --dist loadfile
+	PYTHONDONTWRITEBYTECODE= $(DEV)/$(PYTEST)
+
+# The same tests, with the lowest version of each library that pyproject.toml allows.
+test-floors: .venv-floors/ready
+	PYTHONDONTWRITEBYTECODE= $(FLOORS)/$(PYTEST)
 
 benchmark: .venv-dev/ready
 	$(DEV)/pip install -q jax envpool
@@ -30,4 +36,10 @@ benchmark: .venv-dev/ready
 .venv-dev/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-dev
 	$(DEV)/pip install -q --no-compile -e ".[dev]"
+	touch $@
+
+.venv-floors/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-floors
+	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > .venv-floors/floors.txt
+	$(FLOORS)/pip install -q --no-compile -c .venv-floors/floors.txt -e ".[dev]"
 	touch $@
