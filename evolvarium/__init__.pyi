@@ -8,6 +8,7 @@ from .core.body import Sensor as Sensor
 from .core.body import Side as Side
 from .core.encoding import Encoding as Encoding
 from .core.errors import InputError as InputError
+from .core.errors import NotFiniteError as NotFiniteError
 from .core.offers import Demo as Demo
 from .core.policy import Gauge as Gauge
 from .core.policy import Policy as Policy

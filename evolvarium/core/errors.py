@@ -1,4 +1,4 @@
-"""The error that bad input raises, and helpers that word it."""
+"""The errors that bad input raises, and helpers that word them."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """Something the user gave is wrong. The command line prints the message and no traceback."""
+
+
+class NotFiniteError(InputError):
+    """A task gave a NaN, or an infinity that cannot be used. It names the episode and the step."""
 
 
 def nearest_name(name: object, known: Iterable[str]) -> str | None:

@@ -10,6 +10,8 @@ from evolvarium.core.errors import InputError, brief
 
 NUMBER_BITS = 62
 NUMBER_MASK = (1 << NUMBER_BITS) - 1
+NARROW_SEEDS = 1 << 31  # what RandomState, JAX and a C int can all hold
+HELD_BACK = 1 << 24  # of those, for validation and again for testing
 
 
 class Purpose(enum.IntEnum):
@@ -20,6 +22,18 @@ class Purpose(enum.IntEnum):
 
 def episode_seed(purpose: Purpose, number: int) -> int:
     return purpose << NUMBER_BITS | number & NUMBER_MASK
+
+
+def purpose_of(seed: int) -> Purpose:
+    return Purpose(seed >> NUMBER_BITS)
+
+
+def narrowed(seed: int) -> int:
+    """An episode's seed in 31 bits, where the three sets still never meet."""
+    purpose, number = purpose_of(seed), seed & NUMBER_MASK
+    if purpose is Purpose.TRAINING:
+        return number % (NARROW_SEEDS - 2 * HELD_BACK)
+    return NARROW_SEEDS - purpose * HELD_BACK + number % HELD_BACK
 
 
 def successor(seed: Any) -> Any:

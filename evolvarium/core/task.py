@@ -2,21 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from pydantic import ConfigDict, Field
 
 from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Body
-from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.errors import InputError, NotFiniteError, unknown
 from evolvarium.core.offers import Analyses
 from evolvarium.core.options import Named, Whole
-from evolvarium.core.seeds import Purpose, episode_seed
+from evolvarium.core.policy import Policy
+from evolvarium.core.seeds import Purpose, episode_seed, purpose_of
 from evolvarium.core.transitions import Info, Snapshot, Transition
 
 MOST_AGENTS = 64
 MOST_EPISODE_STEPS = 10_000_000
+
+Act: TypeAlias = Callable[[Any], Any]  # from an observation to an action
 
 
 class TaskKernel(NamedTuple):
@@ -78,6 +81,7 @@ class Task(Named):
     characters: ClassVar[tuple[str, ...]] = ()  # the metrics whose joint change is pleiotropy
     reset_options: ClassVar[tuple[str, ...]] = ()
     fastest: ClassVar[dict[str, Any]] = {}  # the defaults of `train` and `evaluate`
+    former_defaults: ClassVar[dict[str, Any]] = {}  # what a file means by leaving an option out
     steps_per_second: ClassVar[int] = 30
     playback_speed: ClassVar[float] = 1.0  # the default of `watch`
     disturbance_keys: ClassVar[str] = ""  # tells a person which keys `disturb` takes
@@ -105,6 +109,21 @@ class Task(Named):
 
     def disturb(self, world: Any, key: str) -> None:
         """Answer a key that a person pressed while watching `world`."""
+
+    def act_in_own_env(self, policy: Policy) -> Act:
+        """A policy's `act` for one episode, in the terms of the env that this task stands for."""
+        return policy.act
+
+    def own_seed(self, seed: int) -> int:
+        """An episode's seed as that env is given it."""
+        return seed
+
+    def not_finite(self, what: str, seed: int, step: int) -> NotFiniteError:
+        """The error for `what` in an episode. Step 0 is its reset."""
+        return NotFiniteError(
+            f"The task '{self.name}' gave {what} {f'at step {step}' if step else 'at the reset'} "
+            f"of the {purpose_of(seed).name.lower()} episode with seed {self.own_seed(seed)}."
+        )
 
     @property
     def kernel(self) -> TaskKernel | None:

@@ -1,6 +1,5 @@
 """`register`: users' own parts, by name."""
 
-import contextlib
 import importlib.util
 import re
 import sys
@@ -17,6 +16,7 @@ from evolvarium.core.registry import Registry, canonical
 from evolvarium.core.search import Search
 from evolvarium.core.task import Task
 from evolvarium.envs.catalogue import TASKS
+from evolvarium.envs.foreign.registrations import GymnasiumIds, failing_only_if
 from evolvarium.kernels.fingerprint import LIBRARIES, is_ours
 from evolvarium.training.catalogue import METHODS
 from evolvarium.training.evolutionary import SEARCHES
@@ -89,24 +89,19 @@ class Registered(NamedTuple):
     """
 
     parts: list[tuple[str, bytes]]
-    gymnasium_ids: dict[str, Any]
+    gymnasium_ids: GymnasiumIds
     needed: Collection[str]
 
     @classmethod
     def now(cls, needed: Collection[str]) -> "Registered":
         parts = []
         for name, part in _offered():
-            with _failing_only_if(name in needed):
+            with failing_only_if(name in needed):
                 parts.append((name, cloudpickle.dumps(part)))
-        ids = {name: gym.registry[name] for name in needed if name in gym.registry}
-        return cls(parts, ids, needed)
+        return cls(parts, GymnasiumIds.now(needed), needed)
 
     def repeat(self) -> None:
-        gym.registry.update(self.gymnasium_ids)
+        self.gymnasium_ids.repeat()
         for name, part in self.parts:
-            with _failing_only_if(name in self.needed):
+            with failing_only_if(name in self.needed):
                 register(name, cloudpickle.loads(part))
-
-
-def _failing_only_if(is_needed: bool) -> contextlib.AbstractContextManager[None]:
-    return contextlib.nullcontext() if is_needed else contextlib.suppress(Exception)

@@ -2,15 +2,16 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from evolvarium import __version__
-from evolvarium.core.arrays import Array
 from evolvarium.core.encoding import Json
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.offers import Analyses, offered
 from evolvarium.core.policy import Gauge, Policy
 from evolvarium.core.registry import canonical
 from evolvarium.core.seeds import checked_seed
+from evolvarium.envs.catalogue import task_class
 from evolvarium.kernels.policy import reset_with_seed
 from evolvarium.training.files import document, read_document, reading, write_atomically
 from evolvarium.training.settings import Settings
@@ -28,13 +29,20 @@ class TrainedPolicy:
         self.made_by = made_by  # the package version
         decoder = settings.method.decoder(settings.task)
         self.controller: Policy = decoder.decode(decoder.parse(genome))[0]
+        self._act = settings.task.act_in_own_env(self.controller)
 
     def reset(self, seed: int = 0) -> None:
         """A controller that draws random numbers draws those of the episode with this seed."""
         reset_with_seed(self.controller, checked_seed(seed))
+        self._act = self.settings.task.act_in_own_env(self.controller)
 
-    def act(self, observation: Array) -> Array:
-        return self.controller.act(observation)
+    def act(self, observation: Any) -> Any:
+        """From an observation of the env that it was trained on to an action of that env.
+
+        For Evolvarium's own tasks that is from [agent, sensor] to [agent, actuator], as
+        `controller.act` is for every task. Raises InputError if the observation does not fit.
+        """
+        return self._act(observation)
 
     def state(self) -> dict[str, Gauge]:
         return offered(self.controller, "state")
@@ -70,8 +78,15 @@ def save(policy: TrainedPolicy, path: Location) -> None:
 def load(source: Location) -> TrainedPolicy:
     """Read a policy file, a run folder's champion, or "zoo:NAME"."""
     path = _locate(os.fspath(source))
+    if path.suffix.lower() == ".zip":
+        raise InputError(
+            f"{path} looks like a Stable-Baselines3 model. Opening one can run code, so Evolvarium "
+            "never does. If you trust it, load it with its algorithm, as in "
+            "`model = PPO.load(path)`, and call `evolvarium.from_sb3(model, task)`."
+        )
     stored = read_document(path, "policy")
     with reading(path, "policy"):
+        stored["task_options"] = task_class(stored["task"]).former_defaults | stored["task_options"]
         return TrainedPolicy(
             Settings.from_json(stored), stored["genome"], str(stored["evolvarium"])
         )

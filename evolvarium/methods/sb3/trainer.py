@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from evolvarium.core.process_wide import LIBRARY_GLOBALS
 from evolvarium.core.seeds import Purpose, derived
-from evolvarium.methods.sb3.bridge import sb3_env
+from evolvarium.methods.sb3.experience import Experience
 from evolvarium.methods.sb3.export import export
 from evolvarium.methods.sb3.options import LearningOptions
 from evolvarium.simulation.evaluator import Evaluator
@@ -28,9 +28,8 @@ class Reinforcement(Trainer):
         self, method: LearningOptions, evaluator: Evaluator, seed: int, budget: Budget
     ) -> None:
         self._method, self._evaluator, self._budget = method, evaluator, budget
-        task = evaluator.task
-        self._worlds = math.ceil(method.slots / task.n_agents)
-        env = sb3_env(task, self._worlds, reward=method.reward)
+        env = Experience([evaluator.task], method.slots, method.reward)
+        self._worlds = env.worlds
         self._env = VecNormalize(
             env, norm_obs=method.normalise, norm_reward=method.normalise, gamma=method.gamma
         )
