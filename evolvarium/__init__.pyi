@@ -24,6 +24,7 @@ from .extending.conformance import check as check
 from .extending.plugins import register as register
 from .kernels.rules.errors import RuleError as RuleError
 from .kernels.rules.plain import plain_python as plain_python
+from .methods.neat import Neat as Neat
 from .methods.sb3.bridge import SB3Policy as SB3Policy
 from .methods.sb3.bridge import from_sb3 as from_sb3
 from .methods.sb3.bridge import sb3_env as sb3_env
@@ -36,7 +37,10 @@ from .training.controller import Controller as Controller
 from .training.evaluation import evaluate as evaluate
 from .training.evolutionary import EncodedMethod as EncodedMethod
 from .training.method import Method as Method
-from .training.run import Run as Run
+from .training.objective import Objective as Objective
+from .training.objective import objective as objective
+from .training.result import Run as Run
+from .training.result import RunSoFar as RunSoFar
 from .training.train import train as train
 from .viewing.canvas import Canvas as Canvas
 from .viewing.recording import record as record

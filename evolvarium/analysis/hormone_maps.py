@@ -20,6 +20,7 @@ from evolvarium.kernels.policy import KernelPolicy
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.training.champion import TrainedPolicy
 from evolvarium.training.evaluation import as_policy, controller_of
+from evolvarium.training.evolutionary import OUTSIDE
 from evolvarium.training.run import Training
 
 SETTLING_STEPS, KEPT_STEPS = 400, 60
@@ -109,6 +110,8 @@ def mappings_over_generations(
     mappings(policy)
     champion = trained(policy)
     settings, found = champion.settings, {}
+    if getattr(settings.method, "search", None) == OUTSIDE:
+        raise NotApplicableError("An outside optimiser found this genome.")
     with Simulator(workers=None) as simulator:
         training = Training(settings, simulator)
         shares = list(np.linspace(0, 1, max(count, 2)) ** 2)  # most change comes early

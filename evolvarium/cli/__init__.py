@@ -39,7 +39,10 @@ def main() -> None:
     try:
         app(prog_name="evolvarium")
     except InputError as error:
-        complain(f"Error: {error}")
+        complain(" ".join([f"Error: {error}", *getattr(error, "__notes__", ())]))
+        sys.exit(2)
+    except MemoryError as error:
+        complain(f"Error: This needs more memory than there is. {error}")
         sys.exit(2)
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""

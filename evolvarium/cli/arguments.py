@@ -1,11 +1,17 @@
 """Arguments that several commands take."""
 
 import json
+import re
 from typing import Annotated, Any
 
 import typer
 
 from evolvarium.core.errors import InputError
+
+FLAGS = {key: key for key in ("seed", "workers", "device", "out")} | {
+    "start_from": "start-from",
+    "conditions": "condition",
+}
 
 PolicySource = Annotated[
     str, typer.Argument(metavar="POLICY", help="A policy file, a run folder, or zoo:NAME.")
@@ -18,6 +24,13 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option(
         "--set", metavar="KEY=VALUE", help="An option; `evolvarium list NAME` shows them."
+    ),
+]
+Conditions = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE,...",
+        help="Task options of one condition. Repeat it, to score on the conditions' mean.",
     ),
 ]
 
@@ -35,8 +48,8 @@ def options_from(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
         if not (key and equals):
             raise InputError(f"--set takes KEY=VALUE, not '{assignment}'.")
         key = key.replace("-", "_")
-        if key in ("seed", "workers", "device", "out"):
-            raise InputError(f"Give {key} as --{key}, not with --set.")
+        if key in FLAGS:
+            raise InputError(f"Give {key} as --{FLAGS[key]}, not with --set.")
         if key in options:
             raise InputError(f"{key} is given twice.")
         try:
@@ -44,3 +57,10 @@ def options_from(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
         except ValueError:
             options[key] = text
     return options
+
+
+def conditions_from(given: list[str] | None) -> list[dict[str, Any]] | None:
+    """A comma starts another option only before a name and "=", so that a value may be a list."""
+    if not given:
+        return None
+    return [options_from(re.split(r",(?=\s*[\w-]+\s*=)", each)) for each in given]

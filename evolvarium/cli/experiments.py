@@ -122,6 +122,6 @@ def _conclude(results: "Results") -> None:
     for run, reason in list(results.failures.items())[:MOST_FAILURES_SHOWN]:
         complain(f"Failed: {run}: {reason}")
     if results.failures:
-        complain(f"Runs that failed: {len(results.failures)}. Each has an error.txt in its folder.")
+        complain(f"Runs that failed: {len(results.failures)}. Their folders hold the details.")
     print(f"{len(results.rows)} of {results.planned} runs are finished.")
     print(f"Saved {results.folder / RESULTS_FILE} and {results.folder / REPORT_FILE}")

@@ -6,11 +6,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evolvarium.cli.arguments import Agents, Assignments, Device, Seed, Workers, count, options_from
+from evolvarium.cli.arguments import (
+    Agents,
+    Assignments,
+    Conditions,
+    Device,
+    Seed,
+    Workers,
+    conditions_from,
+    count,
+    options_from,
+)
 from evolvarium.cli.terminal import ProgressBar, console
 
 if TYPE_CHECKING:
-    from evolvarium.training.run import Training
+    from evolvarium.training.result import RunSoFar
 
 
 def train(
@@ -28,35 +38,49 @@ def train(
     generations: Annotated[str | None, count("A budget in generations.")] = None,
     evaluations: Annotated[str | None, count("A budget in evaluations.")] = None,
     steps: Annotated[str | None, count("A budget in world steps, such as 1e6.")] = None,
+    target: Annotated[float | None, typer.Option(help="Stop when the best reaches this.")] = None,
+    start_from: Annotated[
+        str | None, typer.Option(metavar="POLICY", help="A policy of this method to start from.")
+    ] = None,
+    condition: Conditions = None,
     population: Annotated[str | None, count("Genomes per generation.")] = None,
     assignments: Assignments = None,
     workers: Workers = None,
     device: Device = "cpu",
 ) -> None:
     """Train a policy, and save it with its learning curve."""
+    from evolvarium.core.options import refuse_idle, spelt_out
+    from evolvarium.envs.catalogue import task_class
+    from evolvarium.training.catalogue import METHODS
     from evolvarium.training.champion import CHAMPION_FILE
     from evolvarium.training.files import write_atomically
+    from evolvarium.training.request import requested
     from evolvarium.training.run_folder import CURVE_FILE, RunFolder
-    from evolvarium.training.settings import Settings
+    from evolvarium.training.settings import task_by_bare_name
     from evolvarium.training.train import train_with
 
-    budget = {"generations": generations, "evaluations": evaluations, "steps": steps}
+    budget = {
+        "generations": generations,
+        "evaluations": evaluations,
+        "steps": steps,
+        "target": target,
+    }
     options = options_from(assignments, n_agents=agents, population=population, **budget)
-    settings = Settings.resolve(method, task, seed, **options)
-    out = (out or Path("runs", f"{settings.method.name}-{settings.task.name}")).expanduser()
-    folder = RunFolder(out)
-    folder.check_free_for(settings.to_json())
-    if folder.is_finished:
-        console.print("This run is already finished.")
-        run = folder.load_run()
-    else:
-        with ProgressBar(f"{settings.method.name} on {settings.task.name}") as bar:
+    out = (
+        out or Path("runs", f"{METHODS[method].name}-{task_class(task_by_bare_name(task)).name}")
+    ).expanduser()
+    conditions, is_old = conditions_from(condition), RunFolder(out).began_in_0_1
+    settings, idle = requested(method, task, seed, options, conditions, start_from, is_old)
+    refuse_idle(idle)
+    was_finished = RunFolder(out).is_finished and RunFolder(out).is_set_to(settings.to_json())
+    with ProgressBar(f"{settings.method.name} on {settings.task.name}") as bar:
 
-            def show(training: "Training") -> None:
-                status = f"generation {len(training.history)}, best {training.best_score:.3f}"
-                bar.show(training.progress, status)
+        def show(run: "RunSoFar") -> None:
+            bar.show(run.progress, f"generation {run.generations}, best {run.best_score:.3f}")
 
-            run = train_with(settings, workers, device, out, show)
+        run = train_with(settings, workers, device, out, show)
+    if was_finished:
+        console.print("This run is already finished. A larger budget continues it.")
 
     print(f"fitness {run.fitness:.3f}, held-out {run.held_out:.3f} ({run.engine} engine)")
     if run.metrics:
@@ -65,6 +89,12 @@ def train(
                 f"{name.replace('_', ' ')} {value:.2f}" for name, value in run.metrics.items()
             )
         )
+    for each in run.by_condition:
+        scores = f"fitness {each['fitness']:.3f}, held-out {each['held_out']:.3f}"
+        print(f"  {spelt_out(each['options'])}: {scores}")
+    if settings.target is not None:
+        verdict = "was reached in" if run.target_reached else "was not reached in"
+        print(f"The target of {settings.target:g} {verdict} {len(run.history):,} generations.")
     print(f"{run.evaluations:,} evaluations and {run.steps:,} steps in {run.seconds:.1f} s")
     if not (out / CURVE_FILE).exists():
         from evolvarium.analysis.plots.learning_curve import learning_curve

@@ -1,6 +1,6 @@
 """Typed, frozen settings whose mistakes are reported in plain words."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -23,6 +23,10 @@ Whole = Annotated[int, BeforeValidator(_whole)]  # takes 1e6, but not True
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
+def spelt_out(options: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in options.items())
+
+
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
@@ -37,6 +41,14 @@ class Options(BaseModel):
         """A copy with some options changed."""
         return type(self)(**(self.model_dump() | changes))
 
+    def changed_options(self) -> dict[str, Any]:
+        """The options that are not at their defaults."""
+        return self.model_dump(exclude_defaults=True)
+
+    def idle_options(self) -> dict[str, str]:
+        """Those that have no effect beside the others, each with words such as "with a = 1"."""
+        return {}
+
     @classmethod
     def _explain(cls, problem: Mapping[str, Any]) -> str:
         key = ".".join(map(str, problem["loc"]))
@@ -50,6 +62,17 @@ class Options(BaseModel):
         return f"{key} = {brief(problem['input'])} is not allowed: {reason}."
 
 
+def idle_among(given: Iterable[str], parts: Sequence[Options]) -> dict[str, str]:
+    """The given options that have an effect in none of the parts, each with the reason."""
+    each = [part.idle_options() for part in parts]
+    return {key: each[0][key] for key in given if all(key in own for own in each)}
+
+
+def refuse_idle(idle: Mapping[str, str]) -> None:
+    for option, reason in idle.items():
+        raise InputError(f"{option} has no effect {reason}. Leave it out.")
+
+
 class Named(Options):
     """Options that go by a name in a registry. A subclass does not inherit its parent's."""
 
@@ -60,6 +83,10 @@ class Named(Options):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         if "name" not in vars(cls):
             cls.name = cls.__name__
+
+    def code(self) -> tuple[Any, ...]:
+        """The classes and functions that decide what this part does."""
+        return (type(self),)
 
     @classmethod
     def called(cls, name: str) -> type[Self]:

@@ -22,6 +22,7 @@ class Search(ABC):
         self.population = population
         self.rng = rng
         self._asked: Genomes = None
+        self._start: Genomes = None
 
     @abstractmethod
     def propose(self) -> Genomes: ...
@@ -30,10 +31,20 @@ class Search(ABC):
     def learn(self, genomes: Genomes, fitness: Array) -> None:
         """Higher is better."""
 
+    def start_from(self, parent: Genomes) -> None:
+        """Begin at a population of one: it and its mutants then replace the first proposal.
+
+        A search that keeps a centre of its own should move that there instead.
+        """
+        self._start = parent
+
     def ask(self) -> Genomes:
         if self._asked is not None:
             raise InputError("ask() was called twice. Call tell() with the last genomes' fitness.")
         self._asked = self.propose()
+        if self._start is not None:
+            mutants = self.mutants(self._start, len(self._asked))
+            self._asked, self._start = np.concatenate([self._start, mutants[1:]]), None
         return self._asked
 
     def tell(self, fitness: Any) -> None:
@@ -61,6 +72,6 @@ class Search(ABC):
         return own | {"rng": self.rng.bit_generator.state}
 
     def restore(self, state: State) -> None:
-        self.rng.bit_generator.state = state["rng"]
+        self.rng.bit_generator.state, self._start = state["rng"], None
         for name in self.remembered:
             setattr(self, name, state[name])

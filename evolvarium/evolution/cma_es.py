@@ -16,7 +16,6 @@ from evolvarium.core.process_wide import LIBRARY_GLOBALS
 from evolvarium.core.search import State
 from evolvarium.evolution.vectors import VectorSearch
 
-LARGEST_FIRST_STEP = 0.5  # every gene's range is scaled to [-1, 1]
 LONGEST_ATTEMPT = 2000  # generations
 MOST_GENES_FOR_FULL_COVARIANCE = 1000
 SMALLEST_POPULATION = 6
@@ -28,16 +27,16 @@ class CmaEs(VectorSearch):
     def __init__(self, encoding: Encoding, population: int, rng: np.random.Generator) -> None:
         super().__init__(encoding, max(population, SMALLEST_POPULATION), rng)
         self._strategy: Any = None
+        self._first_mean: Array = np.zeros(len(self.encoding.low))
+
+    def start_from(self, parent: Array) -> None:
+        self._first_mean = self.encoding.scaled(parent[0])
 
     def propose(self) -> Array:
         if self._strategy is None:
-            step_size = min(max(2 * self.encoding.mutation_step, 1e-4), LARGEST_FIRST_STEP)
-            self._begin(np.zeros(len(self.encoding.low)), step_size, int(self.rng.integers(2**63)))
+            self._begin(self._first_mean, self.encoding.step_size, int(self.rng.integers(2**63)))
         self._sample()
-        # Mirrored at the bounds: clipping would leave plateaus outside them.
-        share = np.abs((np.array(self._points) + 3) % 4 - 2) / 2
-        low, high = self.encoding.low, self.encoding.high
-        return (low + share * (high - low)).clip(low, high)
+        return self.encoding.unscaled(np.array(self._points))
 
     def learn(self, genomes: Array, fitness: Array) -> None:
         self._update(fitness)

@@ -23,6 +23,14 @@ class GeneticOptions(Options):
     tournament_size: Whole = Field(2, ge=1, le=100)
     truncation_share: Share = 0.2
 
+    def idle_options(self) -> dict[str, str]:
+        needs = {"tournament_size": "tournament", "truncation_share": "truncation"}
+        return super().idle_options() | {
+            option: f"unless selection = '{selection}'"
+            for option, selection in needs.items()
+            if selection != self.selection
+        }
+
 
 class GeneticAlgorithm(Search):
     remembered = ("parents", "fitness")

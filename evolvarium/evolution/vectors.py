@@ -9,6 +9,8 @@ from evolvarium.core.errors import InputError
 from evolvarium.core.search import Search
 from evolvarium.kernels.jit import Compiled
 
+SMALLEST_FIRST_STEP, LARGEST_FIRST_STEP = 1e-4, 0.5
+
 
 class VectorEncoding(Encoding):
     """A genome of real numbers within bounds, which CMA-ES and differential evolution need.
@@ -31,7 +33,31 @@ class VectorEncoding(Encoding):
     def random(self, count: int, rng: np.random.Generator) -> Array:
         return self.low + (self.high - self.low) * rng.random((count, len(self.low)))
 
+    @property
+    def step_size(self) -> float:
+        """A first standard deviation for a search in which each gene's range is [-1, 1]."""
+        return min(max(2 * self.mutation_step, SMALLEST_FIRST_STEP), LARGEST_FIRST_STEP)
+
+    def scaled(self, genomes: Array) -> Array:
+        """With each gene's range as [-1, 1]."""
+        width = self.high - self.low
+        return (2 * genomes - self.low - self.high) / np.where(width > 0, width, np.inf)
+
+    def unscaled(self, points: Array) -> Array:
+        """Values beyond [-1, 1] are mirrored back: clipping would leave plateaus out there."""
+        share = np.abs((points + 3) % 4 - 2) / 2
+        return (self.low + share * (self.high - self.low)).clip(self.low, self.high)
+
+    def check_width(self, genomes: Array) -> None:
+        """Kernels index genomes without checks."""
+        if np.shape(genomes)[1:] != self.low.shape:
+            raise InputError(
+                f"Genomes of {len(self.low)} genes, one in each row, cannot have shape "
+                f"{np.shape(genomes)}."
+            )
+
     def mutate(self, genomes: Array, rng: np.random.Generator) -> Array:
+        self.check_width(genomes)
         genome, gene = self.choose_genes(len(genomes), rng)
         moves = rng.uniform(-self.mutation_step, self.mutation_step, len(gene))
         mutants = genomes.copy()

@@ -3,22 +3,26 @@
 import itertools
 import math
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from evolvarium.experiments.plan import PlannedRun
-from evolvarium.experiments.segment import Outcome, Paused, Segment, outcome_of, register_once
+from evolvarium.experiments.segment import (
+    Outcome,
+    Segment,
+    advance_segment,
+    outcome_of,
+    register_once,
+)
 from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.simulation.gpu.frame import blank_frame, gpu_share
 from evolvarium.simulation.gpu.simulator import GpuSimulator
-from evolvarium.simulation.rollout import Simulator
 from evolvarium.training.evolutionary import EncodedMethod
-from evolvarium.training.run import Training
 from evolvarium.training.settings import Settings
 
 MOST_RUNS, MOST_EPISODES = 64, 40_000  # in a cohort, and in one of its generations
-SEGMENT_SECONDS = 10.0
 
 
 class Cohort(NamedTuple):
@@ -60,27 +64,21 @@ def _kind(run: PlannedRun) -> _Kind | None:
     architecture, fits = gpu_share(batch, task)
     if not fits.any():
         return None
-    size = blank_frame(task, PolicyBatch(architecture, batch.parameters)).size
-    return _Kind(task.model_dump_json(), architecture, size, method.population * len(task.trials))
+    shared = PolicyBatch(architecture, batch.parameters)
+    size = max(blank_frame(each, shared).size for each in settings.tasks)
+    options = str([each.model_dump_json() for each in settings.tasks])
+    return _Kind(options, architecture, size, method.population * len(task.trials))
 
 
 def run_together(segments: list[Segment]) -> list[Outcome]:
-    """Each on a thread of its own. None is finished here, since champions are scored on the CPU."""
+    """Each on a thread of its own."""
 
     def run(segment: Segment) -> Outcome:
         try:
-            return outcome_of(_advance, segment, gpu)
+            return outcome_of(partial(advance_segment, on_gpu=True), segment, gpu)
         finally:
             gpu.leave()
 
     register_once(segments[0].registered)
     with GpuSimulator(members=len(segments)) as gpu, ThreadPoolExecutor(len(segments)) as threads:
         return list(threads.map(run, segments))
-
-
-def _advance(settings: Settings, simulator: Simulator, checkpoint: bytes | None) -> Outcome:
-    training = Training(settings, simulator, checkpoint)
-    training.advance_for(SEGMENT_SECONDS)
-    content = training.checkpoint()
-    assert content is not None
-    return Paused(content, training.progress)

@@ -3,11 +3,14 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, JsonValue
 
-from evolvarium.core.options import Options, Whole
+from evolvarium.core.options import Options, Whole, spelt_out
+from evolvarium.training.code_version import CodeVersion
+from evolvarium.training.settings import Settings
 
 MOST_REPLICATES = 10_000
 
@@ -18,10 +21,6 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def spelt_out(options: dict[str, Any]) -> str:
-    return ", ".join(f"{key} = {value}" for key, value in options.items())
-
-
 class Cell(Options):
     """One method with one choice of options, on one choice of task options."""
 
@@ -30,6 +29,15 @@ class Cell(Options):
     variant: dict[str, JsonValue]  # the method's swept options
     condition: dict[str, JsonValue]  # the task's
     settings: dict[str, Any]  # as a run stores them, less the seed
+
+    @cached_property
+    def code(self) -> CodeVersion:
+        """As its parts are when this is first read."""
+        return CodeVersion.of(Settings.from_json(self.settings | {"seed": 0}))
+
+    @property
+    def task(self) -> str:
+        return str(self.settings["task"])
 
     @property
     def arm(self) -> str:
@@ -59,6 +67,7 @@ class Plan(Options):
     seed: Whole = Field(ge=0, lt=2**64)
     replicates: Whole = Field(ge=1, le=MOST_REPLICATES)
     cells: list[Cell] = Field(min_length=1)
+    began_in_0_1: bool = True  # and so keeps the meaning that its options had then
 
     @property
     def size(self) -> int:

@@ -2,14 +2,16 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from evolvarium.core.options import spelt_out
 from evolvarium.experiments.folder import RESULTS_FILE, ExperimentFolder
 from evolvarium.experiments.plan import Cell, Plan, PlannedRun
-from evolvarium.training.files import read_text, write_atomically
+from evolvarium.training.files import DamagedFileError, write_atomically
 from evolvarium.training.run_folder import ERROR_FILE
 
 Row = dict[str, Any]
@@ -37,14 +39,21 @@ class Results:
             for replicate in range(plan.replicates):
                 run = PlannedRun(cell, replicate)
                 own = folder.of(run)
-                if own.is_finished:
-                    result = own.result()
-                    by_cell[cell.key].append(_row(run, result))
-                    metrics |= dict.fromkeys(result["metrics"])
-                    for library, version in result["versions"].items():
-                        versions.setdefault(library, set()).add(version)
-                elif (own.path / ERROR_FILE).exists():
-                    failures[str(run)] = read_text(own.path / ERROR_FILE).partition("\n")[0]
+                if own.has_failed and not own.is_finished:
+                    reason = (own.path / ERROR_FILE).read_text("utf-8", "replace")
+                    failures[str(run)] = reason.partition("\n")[0]
+                if not own.is_finished:
+                    continue
+                try:
+                    own.check_finished()
+                except DamagedFileError as error:
+                    failures[str(run)] = f"{error} `compare` makes this run again."
+                    continue
+                result = own.result()
+                by_cell[cell.key].append(_row(run, result))
+                metrics |= dict.fromkeys(result["metrics"])
+                for library, version in result["versions"].items():
+                    versions.setdefault(library, set()).add(version)
         rows = [row for own in by_cell.values() for row in own]
         return cls(folder.path, rows, failures, plan.size, list(metrics), versions, by_cell)
 
@@ -55,6 +64,13 @@ class Results:
         return self._by_cell[cell.key]
 
     def save(self) -> None:
+        """A table that has rows which this one lacks is kept too."""
+        folder = ExperimentFolder(self.folder)
+        if folder.runs_in_results() - {row["folder"] for row in self.rows}:
+            place = folder.set_aside(self.folder / RESULTS_FILE)
+            warnings.warn(
+                f"The last {RESULTS_FILE} had more runs, and is now {place}.", stacklevel=2
+            )
         write_atomically(self.folder / RESULTS_FILE, self.to_csv())
 
     def to_csv(self) -> str:
@@ -74,6 +90,10 @@ def csv_text(columns: Sequence[str], rows: Iterable[Row]) -> str:
     return text.getvalue()
 
 
+def condition_column(measure: str, condition: Mapping[str, Any]) -> str:
+    return f"{measure} ({spelt_out(condition)})"
+
+
 def _row(run: PlannedRun, result: dict[str, Any]) -> Row:
     cell = run.cell
     # A swept budget shares its name with what the run used.
@@ -87,6 +107,12 @@ def _row(run: PlannedRun, result: dict[str, Any]) -> Row:
             **{name: result[name] for name in FIGURES},
             **result["metrics"],
         }
+        | {
+            condition_column(measure, each["options"]): each[measure]
+            for each in result["by_condition"]
+            for measure in ("fitness", "held_out")
+        }
+        | {f"{unit}_to_target": used for unit, used in (result["target_reached"] or {}).items()}
         | {"seed": run.settings["seed"], "folder": f"runs/{run.name}"}
     )
 

@@ -6,7 +6,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from evolvarium.core.errors import InputError
 from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.plan import Plan, PlannedRun
 from evolvarium.experiments.segment import Failed, Outcome, Paused, Segment, Work, registered_for
@@ -90,11 +89,12 @@ class Scheduler:
         for run in runs:
             folder = self._folder.of(run)
             if not folder.is_finished:
-                folder.claim(run.settings)
-                try:
-                    yield Job(run, folder.checkpoint())
-                except InputError as error:
-                    self._store(run, Failed(str(error)))
+                is_remote = self._queues[-1].workers.are_remote
+                folder.claim(
+                    run.settings,
+                    run.cell.code.replace(machine=None) if is_remote else run.cell.code,
+                )
+                yield Job(run, folder.checkpoint())
 
     def _collect(self, future: Future[Any]) -> list[tuple[PlannedRun, Outcome]]:
         queue, jobs = self._under_way.pop(future)
@@ -116,9 +116,12 @@ class Scheduler:
         if isinstance(outcome, Paused):
             folder.save_checkpoint(outcome.checkpoint)
         elif isinstance(outcome, Failed):
+            if outcome.so_far:
+                folder.save_unfinished(outcome.so_far)
             reason = " ".join(outcome.reason.split())
             write_atomically(folder.path / ERROR_FILE, f"{reason}\n\n{outcome.details}")
             self._failed += 1
         else:
             folder.save_run(outcome)
+            folder.drop_checkpoint()
             self._finished += 1

@@ -22,7 +22,7 @@ from evolvarium.training.run import Training
 from evolvarium.training.run_folder import RunFiles
 from evolvarium.training.settings import Settings
 
-SEGMENT_SECONDS = 3.0
+SEGMENT_SECONDS, GPU_SEGMENT_SECONDS = 3.0, 10.0
 RESTORING_SHARE = 0.02  # of a segment's time, at most
 
 
@@ -41,6 +41,7 @@ class Paused(NamedTuple):
 class Failed(NamedTuple):
     reason: str
     details: str = ""
+    so_far: RunFiles | None = None
 
 
 Outcome = RunFiles | Paused | Failed
@@ -50,7 +51,7 @@ Work = Callable[[list[Segment]], list[Outcome]]
 def run_segments(segments: list[Segment]) -> list[Outcome]:
     """On the CPU, one after another."""
     with Simulator() as simulator:
-        return [outcome_of(_advance, segment, simulator) for segment in segments]
+        return [outcome_of(advance_segment, segment, simulator) for segment in segments]
 
 
 def outcome_of(
@@ -66,19 +67,32 @@ def outcome_of(
     except DeviceError:  # no fault of this run's
         raise
     except (Exception, SystemExit) as error:  # a user's part can raise anything
-        reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        return Failed(reason, traceback.format_exc())
+        return _failure(error)
 
 
-def _advance(settings: Settings, simulator: Simulator, checkpoint: bytes | None) -> Outcome:
+def _failure(error: BaseException, so_far: RunFiles | None = None) -> Failed:
+    reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return Failed(reason, traceback.format_exc(), so_far)
+
+
+def advance_segment(
+    settings: Settings, simulator: Simulator, checkpoint: bytes | None, on_gpu: bool = False
+) -> Outcome:
+    """A run that has no checkpoint goes on to its end. On a GPU, others are left to be scored."""
     started = time.thread_time()
     training = Training(settings, simulator, checkpoint)
     restoring = time.thread_time() - started if checkpoint else 0
-    while training.progress < 1:
-        training.advance_for(max(SEGMENT_SECONDS, restoring / RESTORING_SHARE))
-        if training.progress < 1 and (content := training.checkpoint()):
-            return Paused(content, training.progress)
-    return RunFiles.of(training.finish())
+    seconds = GPU_SEGMENT_SECONDS if on_gpu else max(SEGMENT_SECONDS, restoring / RESTORING_SHARE)
+    try:
+        while training.progress < 1:
+            training.advance_for(seconds)
+            if (on_gpu or training.progress < 1) and (content := training.checkpoint()):
+                return Paused(content, training.progress)
+        return RunFiles.of(training.finish())
+    except Exception as error:
+        if isinstance(error, DeviceError) or training.best is None:
+            raise
+        return _failure(error, RunFiles.of_unfinished(training.champion(), training.history))
 
 
 def registered_for(plan: Plan) -> bytes:

@@ -1,9 +1,11 @@
 """Where segments run: processes on this machine, or a Dask cluster."""
 
+import math
 import os
 import signal
 import threading
 import time
+import warnings
 from abc import ABC, abstractmethod
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, NamedTuple
@@ -26,6 +28,8 @@ class Lost(NamedTuple):
 
 
 class Workers(ABC):
+    are_remote = False
+
     @abstractmethod
     def capacity(self) -> int:
         """How many calls may be under way."""
@@ -92,6 +96,8 @@ def _serve(coordinator: int) -> None:
 
 
 class ClusterWorkers(Workers):
+    are_remote = True
+
     def __init__(self, address: str) -> None:
         require_extra("cluster")
         import distributed
@@ -104,13 +110,20 @@ class ClusterWorkers(Workers):
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
         self._executor = self._client.get_executor(pure=False)
-        self._threads, self._counted_at = 0, -1.0
+        self._threads, self._counted_at = -1, -math.inf
 
     def capacity(self) -> int:
         """Twice the threads, so that none waits for the network. Workers may come and go."""
         self._check_connected()
         if time.monotonic() > self._counted_at + 1:
             threads: Any = self._client.nthreads()
+            if not threads and self._threads:  # they may yet come, as from a queue of jobs
+                warnings.warn(
+                    f"The scheduler at {self._address} has no workers, so nothing runs until one "
+                    f"joins. Start one with `dask worker {self._address} --nthreads 1`, or press "
+                    "Ctrl-C; the same command resumes.",
+                    stacklevel=2,
+                )
             self._threads, self._counted_at = sum(threads.values()), time.monotonic()
         return max(2 * self._threads, 1)
 

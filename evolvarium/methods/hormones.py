@@ -41,6 +41,10 @@ class AhhsNoise(Ahhs):
     noisy_phases: tuple[tuple[Whole, Whole], ...] = ((0, 30), (60, 100), (140, 160))
     noisy_evaluations: Whole = Field(3, ge=1, le=100)
 
+    @classmethod
+    def learning_options(cls) -> set[str]:
+        return super().learning_options() | {"noise", "noisy_phases", "noisy_evaluations"}
+
     def assess(
         self, policies: Sequence[Policy], evaluator: Evaluator, generation: int, episode_set: int
     ) -> Assessment:

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from evolvarium.controllers.neat import configuration
-from evolvarium.controllers.neat.config_file import read_as_format_1, read_settings
+from evolvarium.controllers.neat.config_file import read_as_in_0_1, read_settings
 from evolvarium.controllers.neat.configuration import DEFAULTS, END_ON_EXTINCTION
 from evolvarium.controllers.neat.decoder import NeatDecoder
 from evolvarium.controllers.neat.functions import Functions, check_functions, known
@@ -63,15 +63,21 @@ class Neat(EvolutionaryMethod):
         return _population_of(config) | options | {"config": whole}
 
     @classmethod
-    def as_format_1(cls, options: dict[str, Any]) -> dict[str, Any]:
+    def as_in_0_1(cls, options: dict[str, Any]) -> dict[str, Any]:
         """The options of a run that began in format 1 with these, so that it can go on."""
-        config = _settings_of(options.get("config", {}), read_as_format_1)
+        config = _settings_of(options.get("config", {}), read_as_in_0_1)
         whole = {key: config.get(key, default) for key, default in DEFAULTS.items()}
         return _population_of(config) | options | {"config": whole}
 
     @classmethod
     def learning_options(cls) -> set[str]:
         return {"population", "disabled_links"}
+
+    def genome_options(self) -> dict[str, Any]:
+        """A run that starts from a champion is not to stop where that one's did."""
+        config = {key: value for key, value in self.config.items() if key != "fitness_threshold"}
+        config.pop("fitness_criterion", None)
+        return super().genome_options() | {"config": config}
 
     def code(self) -> tuple[Any, ...]:
         return (type(self), *self.activations.values(), *self.aggregations.values())

@@ -19,7 +19,7 @@ from evolvarium.experiments.scheduler import Progress
 from evolvarium.papers.study import Study
 from evolvarium.papers.write_up import Reproduction, write_up
 from evolvarium.training.champion import Location
-from evolvarium.training.run_folder import locked
+from evolvarium.training.lock import locked
 
 STUDIES = ("hormones", "modular")
 EXPERIMENTS_FOLDER = "experiments"

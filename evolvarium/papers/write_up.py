@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evolvarium.analysis.pages import save_figure, write_page
-from evolvarium.experiments.plan import Plan, spelt_out
+from evolvarium.core.options import spelt_out
+from evolvarium.experiments.plan import Plan
 from evolvarium.experiments.results import Results, Row, csv_text
 from evolvarium.papers.study import Claim, Picture, Runs, Study
 from evolvarium.papers.verdicts import Verdict

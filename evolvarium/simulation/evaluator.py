@@ -8,38 +8,49 @@ from evolvarium.core.arrays import Array
 from evolvarium.core.policy import Policy
 from evolvarium.core.search import State
 from evolvarium.core.task import Episodes, Task
-from evolvarium.envs.episode import STEPS
+from evolvarium.envs.episode import FIRST_COUNTER, STEPS
 from evolvarium.kernels.jit import Compiled
 from evolvarium.kernels.noise import GOLDEN_RATIO, scramble
 from evolvarium.kernels.policy import PolicyBatch
+from evolvarium.simulation.conditions import episodes_like
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.simulation.scores import Scores
 
+Rounds = list[tuple[Task, Episodes]]  # what is played in each condition
+
 
 class Evaluator:
-    """A reused result is charged like a simulated one, so reuse never changes an outcome."""
+    """Scores on the mean over `tasks`, one for each condition. `task` is the first.
 
-    def __init__(self, task: Task, simulator: Simulator, policies_are_random: bool = False) -> None:
-        self.task = task
-        self.is_random = task.is_random or policies_are_random
+    A reused result is charged like a simulated one, so reuse never changes an outcome.
+    """
+
+    def __init__(
+        self, tasks: Sequence[Task], simulator: Simulator, policies_are_random: bool = False
+    ) -> None:
+        self.tasks, self.task = tuple(tasks), tasks[0]
+        self.is_random = policies_are_random or any(task.is_random for task in tasks)
         self.evaluations = self.steps = self.simulated_steps = 0
         self._simulator = simulator
-        self._known: dict[int, Array] = {}  # the last batch's outcomes, by phenotype
+        # The last batch's outcomes by phenotype, with the conditions' episodes one after another.
+        self._known: dict[int, Array] = {}
 
     def score(self, policies: Sequence[Policy], episodes: Episodes, repeats: bool) -> Scores:
         """`repeats` says that these episodes are as good as those of the last call that said so."""
+        rounds = self._rounds(episodes)
         if isinstance(policies, PolicyBatch):
-            outcomes = self._run_unknown(policies, episodes, repeats)
+            outcomes = self._run_unknown(policies, rounds, repeats)
         else:
-            outcomes = self._counted(self._simulator.run(policies, self.task, episodes))
-        scores = Scores.of(outcomes, self.task)
+            outcomes = self._counted(self._run(policies, rounds))
+        scores = _scores(outcomes, rounds)
         self.evaluations += len(policies)
         self.steps += int(scores.steps.sum())
         return scores
 
     def preview(self, policies: Sequence[Policy], episodes: Episodes) -> Scores:
         """Free of charge, for scores that the method does not learn from."""
-        return Scores.of(self._simulator.run(policies, self.task, episodes), self.task)
+        rounds = self._rounds(episodes)
+        return _scores(self._run(policies, rounds), rounds)
 
     def charge(self, evaluations: int, steps: int) -> None:
         """For episodes played elsewhere, as in reinforcement learning."""
@@ -47,11 +58,17 @@ class Evaluator:
         self.steps += steps
         self.simulated_steps += steps
 
+    def _rounds(self, episodes: Episodes) -> Rounds:
+        return [(task, episodes_like(episodes, self.task, task)) for task in self.tasks]
+
+    def _run(self, policies: Sequence[Policy], rounds: Rounds) -> Array:
+        return np.hstack([self._simulator.run(policies, *each) for each in rounds])
+
     def _counted(self, outcomes: Array) -> Array:
         self.simulated_steps += int(outcomes[..., STEPS].sum())
         return outcomes
 
-    def _run_unknown(self, batch: PolicyBatch, episodes: Episodes, repeats: bool) -> Array:
+    def _run_unknown(self, batch: PolicyBatch, rounds: Rounds, repeats: bool) -> Array:
         word = np.uint32 if batch.parameters.itemsize % 8 else np.uint64
         words = np.ascontiguousarray(batch.parameters).view(word).reshape(len(batch), -1)
         phenotypes = _digests(words).tolist()
@@ -59,22 +76,36 @@ class Evaluator:
         new = {key: row for row, key in enumerate(phenotypes) if key not in known}
         if new:
             rows = np.array(list(new.values()))
-            outcomes = self._counted(self._simulator.run_rows(batch, rows, self.task, episodes))
-            known = known | dict(zip(new, outcomes, strict=True))
+            outcomes = np.hstack([self._simulator.run_rows(batch, rows, *each) for each in rounds])
+            known = known | dict(zip(new, self._counted(outcomes), strict=True))
         if repeats:
             self._known = {key: known[key] for key in phenotypes}
         return np.array([known[key] for key in phenotypes])
 
+    @staticmethod
+    def state_at(evaluations: int, steps: int, simulated_steps: int) -> State:
+        """With no result to reuse."""
+        return {"ledger": [evaluations, steps, simulated_steps], "outcomes": np.empty(0)}
+
     def state(self) -> State:
-        return {
-            "ledger": [self.evaluations, self.steps, self.simulated_steps],
+        return self.state_at(self.evaluations, self.steps, self.simulated_steps) | {
             "phenotypes": list(self._known),
             "outcomes": np.array(list(self._known.values())),
         }
 
     def restore(self, state: State) -> None:
         self.evaluations, self.steps, self.simulated_steps = state["ledger"]
-        self._known = dict(zip(state["phenotypes"], state["outcomes"], strict=True))
+        # A task may have gained a metric since, which the stored outcomes lack.
+        if state["outcomes"].shape[-1] == FIRST_COUNTER + len(self.task.tallies):
+            self._known = dict(zip(state["phenotypes"], state["outcomes"], strict=True))
+
+
+def _scores(outcomes: Array, rounds: Rounds) -> Scores:
+    each, first = [], 0
+    for task, episodes in rounds:
+        each.append(Scores.of(outcomes[:, first : first + len(episodes.seeds)], task))
+        first += len(episodes.seeds)
+    return Scores.mean_of(each)
 
 
 @Compiled

@@ -1,5 +1,6 @@
 """What episodes add up to."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,6 +20,7 @@ class Scores:
     episode_fitness: Array  # [policy, episode]
     metrics: dict[str, Array]
     engine: str
+    by_condition: tuple["Scores", ...] = ()  # where the above are means over conditions
 
     @classmethod
     def of(cls, outcomes: Array, task: Task) -> Self:
@@ -38,6 +40,29 @@ class Scores:
             outcomes[..., FITNESS],
             task.metrics(counts),
             task.engine,
+        )
+
+    @classmethod
+    def mean_of(cls, conditions: Sequence[Self]) -> Self:
+        """Each condition counts the same, however many episodes it has."""
+        if len(conditions) == 1:
+            return conditions[0]
+
+        def mean(arrays: Iterable[Array]) -> Array:
+            return np.cumsum([*arrays], axis=0)[-1] / len(conditions)
+
+        shared = [
+            name
+            for name in conditions[0].metrics
+            if all(name in each.metrics for each in conditions)
+        ]
+        return cls(
+            mean(each.fitness for each in conditions),
+            np.sum([each.steps for each in conditions], axis=0),
+            np.hstack([each.episode_fitness for each in conditions]),
+            {name: mean(each.metrics[name] for each in conditions) for name in shared},
+            " and ".join(dict.fromkeys(each.engine for each in conditions)),
+            tuple(conditions),
         )
 
     def metrics_of(self, policy: int) -> dict[str, float]:

@@ -11,7 +11,6 @@ from evolvarium.core.offers import Analyses, offered
 from evolvarium.core.policy import Gauge, Policy
 from evolvarium.core.registry import canonical
 from evolvarium.core.seeds import checked_seed
-from evolvarium.envs.catalogue import task_class
 from evolvarium.kernels.policy import reset_with_seed
 from evolvarium.training.files import document, read_document, reading, write_atomically
 from evolvarium.training.settings import Settings
@@ -86,7 +85,6 @@ def load(source: Location) -> TrainedPolicy:
         )
     stored = read_document(path, "policy")
     with reading(path, "policy"):
-        stored["task_options"] = task_class(stored["task"]).former_defaults | stored["task_options"]
         return TrainedPolicy(
             Settings.from_json(stored), stored["genome"], str(stored["evolvarium"])
         )

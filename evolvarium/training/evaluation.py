@@ -1,15 +1,19 @@
 """`evaluate`: scoring policies on a task."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evolvarium.core.errors import InputError, brief
+from evolvarium.core.options import idle_among, refuse_idle
 from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
 from evolvarium.kernels.policy import PolicyBatch
+from evolvarium.simulation.conditions import Condition, tasks_under
+from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.simulation.gpu import open_simulator
+from evolvarium.simulation.rollout import Simulator
 from evolvarium.simulation.scores import Scores
 from evolvarium.training.champion import Location, TrainedPolicy, load
 from evolvarium.training.settings import fastest_task
@@ -20,30 +24,68 @@ def evaluate(
     task: str | Task | None = None,
     *,
     seed: int = 0,
+    conditions: Sequence[Condition] | None = None,
     workers: int | None = 1,
     device: str = "cpu",
     held_out: bool = False,
     **task_options: Any,
 ) -> Scores:
-    """Score policies, or policy files, by the task's protocol.
+    """Score policies by the task's protocol.
 
-    Without a task, the one they were trained on is used. With `held_out`, they play the task's
-    fixed test episodes on its reference engine, and `seed` plays no part.
+    Args:
+        policies: one or several. Each is a policy file, a run folder, "zoo:NAME", or any object
+            with `reset()` and `act(observation)`.
+        task: by default the one that they were trained on, under their conditions.
+        seed: picks the episodes.
+        conditions: tables of task options. The scores are means over them.
+        workers: cores to use, or None for all.
+        device: "cpu" or "cuda".
+        held_out: play the task's fixed test episodes on its reference engine, whatever the seed.
+        **task_options: such as `n_agents`.
+
+    Returns:
+        Arrays with one entry for each policy.
+
+    Raises:
+        InputError: an option is wrong, or a policy does not fit the task.
     """
     if not isinstance(policies, PolicyBatch):
         alone = isinstance(policies, str | Policy) or not isinstance(policies, Iterable)
         given: Any = [policies] if alone else policies
         policies = [as_policy(policy) for policy in given]
     chosen = task_for(policies, task, task_options)
+    if task is None and conditions is None:
+        conditions = _own_conditions(policies, task_options)
     if not isinstance(policies, PolicyBatch):
         policies = [controller_of(policy) for policy in policies]
-    if held_out:
-        chosen = chosen.for_held_out_score()
-        episodes = chosen.episodes_for(Purpose.TEST, sets=chosen.test_sets)
-    else:
-        episodes = chosen.episodes_for(Purpose.TRAINING, checked_seed(seed))
+    tasks = tasks_under(chosen, conditions)
+    refuse_idle(idle_among(task_options, tasks))
     with open_simulator(device, workers) as simulator:
-        return Scores.of(simulator.run(policies, chosen, episodes), chosen)
+        if held_out:
+            return Scores.mean_of([held_out_scores(policies, each, simulator) for each in tasks])
+        episodes = tasks[0].episodes_for(Purpose.TRAINING, checked_seed(seed))
+        return Evaluator(tasks, simulator).preview(policies, episodes)
+
+
+def held_out_scores(policies: Sequence[Policy], task: Task, simulator: Simulator) -> Scores:
+    unseen = task.for_held_out_score()
+    return on_test_episodes(policies, unseen, simulator, unseen.test_sets)
+
+
+def on_test_episodes(
+    policies: Sequence[Policy], task: Task, simulator: Simulator, sets: int
+) -> Scores:
+    episodes = task.episodes_for(Purpose.TEST, sets=sets)
+    return Scores.of(simulator.run(policies, task, episodes), task)
+
+
+def _own_conditions(policies: Any, fixed: dict[str, Any]) -> list[Condition] | None:
+    """Those that they were trained under, less the options that are now given."""
+    first, *others = (policy.settings.conditions for policy in policies)
+    if any(other != first for other in others):
+        raise InputError("Name the task: these policies were trained under different conditions.")
+    left = [{key: each[key] for key in each if key not in fixed} for each in first]
+    return [each for at, each in enumerate(left) if each not in left[:at]] or None
 
 
 def as_policy(policy: Policy | Location) -> Policy:

@@ -2,9 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import psutil
 from pydantic import Field, field_validator
 
 from evolvarium.core.encoding import Encoding
@@ -16,6 +17,8 @@ from evolvarium.core.search import Search, State
 from evolvarium.core.seeds import Purpose, derived
 from evolvarium.core.task import Task
 from evolvarium.evolution.genetic import GeneticAlgorithm, GeneticOptions
+from evolvarium.evolution.random_search import RandomSearch
+from evolvarium.evolution.vectors import VectorEncoding
 from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.simulation.scores import Scores
 from evolvarium.training.budget import Budget
@@ -23,6 +26,8 @@ from evolvarium.training.method import Generation, Method, Trainer
 
 MOST_POPULATION = 100_000
 SEARCH_STREAM, EPISODE_STREAM = range(2)
+GENERATIONS_HELD = 3  # parents, children and mutants
+OUTSIDE = "outside"  # the `search` of a policy that an outside optimiser found
 
 
 class Assessment(NamedTuple):
@@ -35,6 +40,10 @@ class EvolutionaryMethod(Method):
 
     @abstractmethod
     def new_search(self, task: Task, rng: np.random.Generator) -> Search: ...
+
+    @classmethod
+    def learning_options(cls) -> set[str]:
+        return {"population"}
 
     def assess(
         self, policies: Sequence[Policy], evaluator: Evaluator, generation: int, episode_set: int
@@ -54,10 +63,17 @@ class Evolution(Trainer):
         rng = np.random.default_rng(derived(seed, SEARCH_STREAM))
         self._search = method.new_search(evaluator.task, rng)
         self._first_episode_set = derived(seed, EPISODE_STREAM)
+        if isinstance(encoding := self._search.encoding, VectorEncoding):
+            _check_memory(self._search.population, len(encoding.low))
+
+    def start_from(self, genomes: Any) -> None:
+        self._search.start_from(genomes)
 
     def advance(self, generation: int) -> Generation:
         decoder = self._search.encoding
         genomes = self._search.ask()
+        if isinstance(decoder, VectorEncoding):
+            decoder.check_width(genomes)
         scores, is_exact = self._method.assess(
             decoder.decode(genomes),
             self._evaluator,
@@ -76,6 +92,16 @@ class Evolution(Trainer):
 
     def restore(self, state: State) -> None:
         self._search.restore(state)
+
+
+def _check_memory(population: int, genes: int) -> None:
+    """A system that promises more memory than it has would kill the process without a word."""
+    needed, there = GENERATIONS_HELD * 8 * population * genes, psutil.virtual_memory().total
+    if needed > there:
+        raise MemoryError(
+            f"{population:,} genomes of {genes:,} genes need {needed / 1e9:,.0f} GB, and this "
+            f"machine has {there / 1e9:,.0f}"
+        )
 
 
 def _adapt(name: str, part: Any) -> type[Search]:
@@ -100,6 +126,8 @@ SEARCHES = Registry(
 class EncodedMethod(EvolutionaryMethod, GeneticOptions):
     """An encoding under any registered search; `GeneticOptions` apply to the genetic one."""
 
+    mutation_options: ClassVar[tuple[str, ...]] = ("mutation_rate", "mutation_step")
+
     search: str = "genetic"
 
     @field_validator("search")
@@ -113,7 +141,29 @@ class EncodedMethod(EvolutionaryMethod, GeneticOptions):
     def new_search(self, task: Task, rng: np.random.Generator) -> Search:
         if self.search == "genetic":
             return GeneticAlgorithm(self.decoder(task), self.population, rng, self)
-        return SEARCHES[self.search](self.decoder(task), self.population, rng)
+        kind = RandomSearch if self.search == OUTSIDE else SEARCHES[self.search]
+        return kind(self.decoder(task), self.population, rng)
+
+    def named_searches(self) -> dict[str, type[Search]]:
+        return {self.search: SEARCHES[self.search]} if self.search in SEARCHES else {}
+
+    @classmethod
+    def learning_options(cls) -> set[str]:
+        own = {"search", *GeneticOptions.model_fields, *cls.mutation_options}
+        return super().learning_options() | own
+
+    def idle_options(self) -> dict[str, str]:
+        idle = super().idle_options()
+        if type(self).new_search is not EncodedMethod.new_search:  # it may read any of them
+            return {key: idle[key] for key in idle if key not in GeneticOptions.model_fields}
+        unread = set() if self.search == "genetic" else set(GeneticOptions.model_fields)
+        if self.search in ("cma-es", "differential", "random"):  # they never mutate
+            unread |= set(self.mutation_options)
+        if self.search == "cma-es":
+            unread.discard("mutation_step")  # it gives the first step
+        return idle | dict.fromkeys(unread, f"with search = '{self.search}'")
 
     def check(self, task: Task) -> None:
+        if self.search == OUTSIDE:
+            raise InputError("An outside optimiser found this policy. Name a search to train with.")
         self.new_search(task, np.random.default_rng(0))

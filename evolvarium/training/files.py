@@ -20,6 +20,14 @@ MOST_BYTES = 64 << 20
 TEMPORARY_FILES = ".*.evolvarium-tmp"
 
 
+class DamagedFileError(InputError):
+    """Its content is wrong, so reading it again would not help."""
+
+
+class NewerFormatError(InputError):
+    pass
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(TEMPORARY_FILES.replace("*", uuid.uuid4().hex))
@@ -28,11 +36,21 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        _replace(temporary, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _replace(temporary: Path, path: Path) -> None:
+    try:
+        temporary.replace(path)
+    except PermissionError as error:  # as Windows answers while the file is open
+        reason = "Close the program that has this file open, such as a spreadsheet, and run the "
+        raise OSError(
+            error.errno, f"{reason}command again. No run is lost. Cannot replace"
+        ) from None
 
 
 def read_text(path: Path, most_bytes: int = MOST_BYTES) -> str:
@@ -45,7 +63,7 @@ def read_text(path: Path, most_bytes: int = MOST_BYTES) -> str:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise DamagedFileError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 @contextlib.contextmanager
@@ -53,12 +71,16 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     """Turn what malformed content raises into one message that names the file."""
     try:
         yield
+    except DamagedFileError:
+        raise
+    except NewerFormatError as error:
+        raise InputError(f"{path} is not a usable {kind} file: {error}.") from None
     except json.JSONDecodeError as error:
-        raise InputError(
+        raise DamagedFileError(
             f"{path} is cut off or is not JSON: {error.msg} (line {error.lineno})."
         ) from None
     except KeyError as error:
-        raise InputError(f"{path} is not a whole {kind} file: it lacks {error}.") from None
+        raise DamagedFileError(f"{path} is not a whole {kind} file: it lacks {error}.") from None
     except (
         ValueError,
         TypeError,
@@ -67,8 +89,12 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         RecursionError,
         EOFError,
         zipfile.BadZipFile,
+        NotImplementedError,  # zipfile's, for a damaged header
+        AttributeError,
     ) as error:
-        raise InputError(f"{path} is not a usable {kind} file: {str(error).rstrip('.')}.") from None
+        raise DamagedFileError(
+            f"{path} is not a usable {kind} file: {str(error).rstrip('.')}."
+        ) from None
 
 
 def document(kind: str, content: dict[str, Any]) -> str:
@@ -124,7 +150,7 @@ def _without_header(stored: Any, kind: str) -> dict[str, Any]:
     if not isinstance(stored, dict) or stored.pop("format", None) != f"evolvarium-{kind}":
         raise InputError(f'it does not say "format": "evolvarium-{kind}"')
     if (version := stored.pop("format_version")) != FORMAT_VERSION:
-        raise InputError(
+        raise NewerFormatError(
             f"it has format version {version!r}, and this Evolvarium reads version "
             f"{FORMAT_VERSION}. A newer release may read it"
         )

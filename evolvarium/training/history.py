@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from evolvarium.core.arrays import Array
+from evolvarium.core.errors import InputError
 from evolvarium.core.search import State
 
 COUNTS = ("generation", "evaluations", "steps")
@@ -49,6 +50,9 @@ class History(Sequence[dict[str, float]]):
     def __repr__(self) -> str:
         return f"History({len(self)} generations of {', '.join(self.columns)})"
 
+    def first(self, count: int) -> "History":
+        return History(self.columns, self._values[: count * len(self.columns)])
+
     def state(self) -> State:
         values: Array = np.array(self._values)
         return {"columns": self.columns, "values": values}
@@ -62,5 +66,11 @@ class History(Sequence[dict[str, float]]):
 
     @classmethod
     def from_csv(cls, text: str) -> Self:
-        header, *rows = text.splitlines()
-        return cls(next(csv.reader([header])), np.loadtxt(rows, delimiter=","))
+        header, *rows = text.splitlines() or [""]
+        columns = next(csv.reader([header]), [])
+        if not (rows and {*COUNTS, "best_so_far"} <= {*columns}):
+            raise InputError("it holds no generations")
+        values = np.loadtxt(rows, delimiter=",", ndmin=2)
+        if values.shape[1] != len(columns):
+            raise InputError("its rows do not fit its header")
+        return cls(columns, values)

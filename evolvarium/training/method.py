@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, NoReturn
 from evolvarium.core.encoding import Decoder
 from evolvarium.core.errors import InputError
 from evolvarium.core.options import Named
-from evolvarium.core.search import State
+from evolvarium.core.search import Search, State
 from evolvarium.core.task import Task
 from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.training.budget import Budget
@@ -24,6 +24,10 @@ class Trainer(ABC):
     @abstractmethod
     def advance(self, generation: int) -> Generation:
         """Make one generation, charging all of it to the evaluator."""
+
+    def start_from(self, genomes: Any) -> None:
+        """Before the first generation: begin at a population of one, as `parse` gives it."""
+        raise InputError(f"{type(self).__name__} cannot start from a policy: it has no start_from.")
 
     def state(self) -> State | None:
         """None if the run can only start over."""
@@ -49,6 +53,32 @@ class Method(Named):
     @classmethod
     def can_train(cls) -> bool:
         return True
+
+    @classmethod
+    def learning_options(cls) -> set[str]:
+        """Those that steer the search. The others shape the genome, and go with a policy."""
+        return set()
+
+    def genome_options(self) -> dict[str, Any]:
+        """What a run takes over from a policy that it starts from."""
+        return self.model_dump(exclude=self.learning_options())
+
+    @classmethod
+    def as_in_0_1(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """What these options meant to release 0.1.0, so that a run which began then can go on."""
+        return options
+
+    def named_searches(self) -> dict[str, type[Search]]:
+        """The registered searches that it uses, by name."""
+        return {}
+
+    def own_target(self) -> float | None:
+        """A target that lies among its options, for a run that is given none."""
+        return None
+
+    def score_for_target(self, best_score: float, record: dict[str, float]) -> float:
+        """What is held against `own_target`, given the latest row of the history."""
+        return best_score
 
     def is_random(self, task: Task) -> bool:
         """Whether its policies draw random numbers, so that one episode is no exact score."""

@@ -210,7 +210,7 @@ def test_settings_of_format_1_keep_their_meaning(file):
         "[NEAT]\npop_size = 6\nfitness_threshold = -1\nreset_on_extinction = False\n"
         "[MyGenome]\ntime_constant_init_stdev = 1\nspecies_elitism = 0\nmax_stagnation = 0\n"
     )
-    options = Neat.as_format_1({"config": path})
+    options = Neat.as_in_0_1({"config": path})
     stored = DEFAULTS | {key: str(value) for key, value in DYING.items()}
     stored["time_constant_init_stdev"] = "1"
     assert options == {"population": "6", "config": stored}

@@ -16,7 +16,7 @@ import pytest
 from support import contents, python
 
 import evolvarium
-from evolvarium.training.run_folder import locked
+from evolvarium.training.lock import locked
 
 SMALL = {
     "task": "pendulums",

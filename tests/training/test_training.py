@@ -9,7 +9,7 @@ import evolvarium
 from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.training import train as training
-from evolvarium.training.run_folder import locked
+from evolvarium.training.lock import locked
 
 SHORT = {"generations": 12, "population": 20, "episode_steps": 200}
 
@@ -54,7 +54,7 @@ def test_reusing_results_saves_work_and_changes_nothing(method, task, monkeypatc
     monkeypatch.setattr(
         Evaluator,
         "_run_unknown",
-        lambda self, batch, episodes, _: self._counted(Simulator().run(batch, self.task, episodes)),
+        lambda self, batch, rounds, _: self._counted(Simulator().run(batch, *rounds[0])),
     )
     plain = evolvarium.train(method, task, steps=1e5, population=20, episode_steps=200)
     assert outcome(reusing)[:-1] == outcome(plain)[:-1]

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from evolvarium.analysis.plots.style import PaperFigure, colour, tidy
-from evolvarium.training.run import Run
+from evolvarium.training.result import Run
 
 MOST_POINTS = 5000
 

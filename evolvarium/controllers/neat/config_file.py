@@ -70,7 +70,7 @@ def _check_stray(key: str, name: str, settings: dict[str, str]) -> None:
         warnings.warn(f"{message} It is skipped.", stacklevel=2)
 
 
-def read_as_format_1(text: str) -> dict[str, str]:
+def read_as_in_0_1(text: str) -> dict[str, str]:
     """As the runs stored in format 1 took a file: every section's keys, and no stock defaults."""
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=COMMENTS)
     try:

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from evolvarium.core.arrays import Array
 from evolvarium.core.body import Actuator, Body, Sensor, Side
-from evolvarium.core.errors import InputError
 from evolvarium.core.offers import Analyses, Demo
 from evolvarium.core.options import Whole
 from evolvarium.core.task import MOST_AGENTS, MOST_EPISODE_STEPS
@@ -75,11 +74,9 @@ class Pendulums(CompiledTask):
     sense: ClassVar[Any] = physics.sense
     step: ClassVar[Any] = physics.step
 
-    @model_validator(mode="after")
-    def _uses_shove_strength(self) -> Self:
-        if self.shove_strength != RANDOM_SHOVE and not self.shove_rate:
-            raise InputError("shove_strength needs a shove_rate above 0, in shoves a second")
-        return self
+    def idle_options(self) -> dict[str, str]:
+        idle = {} if self.motor == "speed" else {"motor_gain": "unless motor = 'speed'"}
+        return idle if self.shove_rate else idle | {"shove_strength": "without a shove_rate"}
 
     @property
     def has_sensor_noise(self) -> bool:

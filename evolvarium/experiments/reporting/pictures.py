@@ -15,8 +15,8 @@ from evolvarium.analysis.plots.comparison import (
 )
 from evolvarium.analysis.statistics import rounded
 from evolvarium.core.errors import InputError
+from evolvarium.core.options import spelt_out
 from evolvarium.experiments.folder import ExperimentFolder
-from evolvarium.experiments.plan import spelt_out
 from evolvarium.experiments.reporting.summary import MEASURES, Group, Sample
 from evolvarium.training.run_folder import RunFolder
 from evolvarium.viewing.playback import Pace, Playback
@@ -70,11 +70,11 @@ def _bands(sample: Sample, folder: ExperimentFolder) -> dict[str, Band]:
 
 
 def animations(groups: list[Group], folder: ExperimentFolder) -> Iterator[Animation]:
-    """Each method's fittest champion, in the last condition in which it has finished a run."""
-    by_label: dict[str, list[Sample]] = {}
+    """Each method's fittest champion on each task, in the last condition that has a run."""
+    by_label: dict[tuple[str, str], list[Sample]] = {}
     for group in groups:
         for sample in group.samples:
-            by_label.setdefault(sample.cell.label, []).append(sample)
+            by_label.setdefault((sample.cell.task, sample.cell.label), []).append(sample)
     for samples in by_label.values():
         rivals = [
             sample for sample in samples if sample.cell.condition == samples[-1].cell.condition

@@ -1,6 +1,7 @@
 """An experiment's runs, grouped and tested."""
 
 import itertools
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -9,8 +10,9 @@ import numpy as np
 
 from evolvarium.analysis.statistics import Comparison, Estimate, compare_pairs, estimate
 from evolvarium.core.arrays import Array
-from evolvarium.experiments.plan import Cell, Plan, spelt_out
-from evolvarium.experiments.results import Results, Row
+from evolvarium.core.options import spelt_out
+from evolvarium.experiments.plan import Cell, Plan
+from evolvarium.experiments.results import Results, Row, condition_column
 
 MEASURES = {"fitness": "fitness", "held_out": "held-out score"}
 MOST_FOR_ALL_PAIRS = 4  # samples
@@ -25,10 +27,25 @@ class Sample:
     rows: list[Row]
 
     def values(self, column: str) -> Array:
-        return np.array([row[column] for row in self.rows], float)
+        return np.array([row[column] for row in self.rows if column in row], float)
 
     def median(self, column: str) -> float:
-        return float(np.median(self.values(column)))
+        """NaN if no run has that column: metrics differ between tasks."""
+        values = self.values(column)
+        return float(np.median(values)) if len(values) else math.nan
+
+    @property
+    def by_condition(self) -> dict[str, list[Estimate]]:
+        return {
+            spelt_out(each): [
+                estimate(self.values(condition_column(measure, each))) for measure in MEASURES
+            ]
+            for each in self.cell.settings.get("conditions", ())
+        }
+
+    @property
+    def target(self) -> float | None:
+        return self.cell.settings["budget"].get("target")
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
@@ -61,13 +78,18 @@ class Group:
 
 
 def summarise(plan: Plan, results: Results) -> list[Group]:
-    """Methods are compared within each condition; a lone method's conditions, with each other."""
-    one_arm = len({cell.arm for cell in plan.cells}) == 1 < len(plan.cells)
+    """Methods are compared within each condition; a lone method's conditions, with each other.
+
+    Scores of different tasks are never compared.
+    """
+    tasks = {cell.task for cell in plan.cells}
+    one_arm = len({cell.arm for cell in plan.cells}) == 1 and len(plan.cells) > len(tasks)
     groups: dict[str, Group] = {}
     for cell in plan.cells:
         if rows := results.of(cell):
-            names = spelt_out(cell.condition), cell.arm
-            group, name = reversed(names) if one_arm else names
+            group, name = spelt_out(cell.condition), cell.arm
+            if one_arm:
+                group, name = f"{name} on {cell.task}" if len(tasks) > 1 else name, group
             groups.setdefault(group, Group(group)).samples.append(Sample(cell, name, rows))
     _test(list(groups.values()))
     return list(groups.values())
