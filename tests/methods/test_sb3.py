@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import RecurrentPPO
-from stable_baselines3 import A2C, PPO, SAC, TD3
+from stable_baselines3 import A2C, PPO, SAC
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecNormalize
 from support import PENDULUMS, TMAZE, play, python
@@ -79,12 +79,6 @@ def test_ppo_works_on_gym_make_as_it_is(env_id):
     )
     with pytest.raises(evolvarium.InputError, match="SB3Policy"):
         evolvarium.from_sb3(model, env.unwrapped.task)
-
-
-def test_other_models_are_pointed_to_the_plain_wrapper():
-    model = TD3("MlpPolicy", evolvarium.sb3_env("pendulums"), buffer_size=10)
-    with pytest.raises(evolvarium.InputError, match="SB3Policy"):
-        evolvarium.from_sb3(model, "pendulums")
 
 
 def test_steps_are_world_steps_and_global_generators_are_left_alone():

@@ -1,10 +1,9 @@
 """What users call to train with SB3 themselves, and to bring the result back."""
 
-import math
 from typing import TYPE_CHECKING, Any, Literal
 
-import gymnasium as gym
 import numpy as np
+from gymnasium import spaces
 
 from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError, unknown
@@ -12,10 +11,11 @@ from evolvarium.core.extras import require_extra
 from evolvarium.core.task import Task
 from evolvarium.envs.adapters.vector_env import vector_env
 from evolvarium.envs.catalogue import make_task
+from evolvarium.envs.foreign.spaces import AgentSpaces
 from evolvarium.training.budget import Budget
 from evolvarium.training.catalogue import METHODS
 from evolvarium.training.champion import TrainedPolicy
-from evolvarium.training.settings import Settings, fastest_task
+from evolvarium.training.settings import Settings
 
 if TYPE_CHECKING:
     from evolvarium.envs.adapters.sb3_env import AgentVecEnv
@@ -33,70 +33,87 @@ def sb3_env(
     """`num_envs` worlds as an SB3 `VecEnv` with one slot per agent."""
     require_extra("rl")
     from evolvarium.envs.adapters.sb3_env import AgentVecEnv
+    from evolvarium.methods.sb3.origin import remember_task
 
     if reward not in ("team", "own"):
         raise InputError(unknown("reward", reward, ("team", "own")))
     task = make_task(task, **task_options)
     env = AgentVecEnv(task, vector_env(task, num_envs, render_mode), reward)
     env.seed(seed)
+    remember_task(env, task)
     return env
 
 
 def from_sb3(
-    model: Any, task: str | Task, normaliser: Any = None, **task_options: Any
+    model: Any, task: str | Task | None = None, normaliser: Any = None, **task_options: Any
 ) -> TrainedPolicy:
-    """A PPO, A2C, SAC or RecurrentPPO model as plain weights, to save and to run compiled.
+    """A Stable-Baselines3 model as plain weights, to save and to run compiled.
 
-    `normaliser` is its `VecNormalize`; by default, the one that the model's environment has.
+    `model` controls one agent with a tanh or ReLU perceptron, perhaps behind an LSTM. `task` and
+    its options are by default those of the model's env, and `normaliser` is that env's
+    `VecNormalize`; False says that there was none.
+
+    Raises InputError if the result would act otherwise than `model.predict`.
     """
     require_extra("rl")
-    from evolvarium.methods.sb3.export import export
+    from evolvarium.methods.sb3 import agreement, export, origin
 
-    _check_actions(model)
-    task = fastest_task(task, **task_options)
-    sizes = math.prod(model.observation_space.shape), math.prod(model.action_space.shape)
-    if sizes != (len(task.body.sensors), len(task.body.actuators)):
-        raise InputError(
-            f"The model maps {sizes[0]} values to {sizes[1]}, unlike one agent of '{task.name}'. "
-            "Train on evolvarium.sb3_env for a shared policy, or use evolvarium.SB3Policy(model)."
-        )
+    reference = SB3Policy(model, normaliser)
+    task = origin.task_of(model, task, task_options)
+    origin.check_fit(model, task)
+    weights = export.export(model, task.body, reference.normaliser)
+    own = AgentSpaces("The model", model.observation_space, model.action_space)
+    if not agreement.act_alike(weights, reference, own):
+        export.refuse("a network that computes more than its chain of layers")
     method = METHODS["sb3"]()
-    policy = export(model, task.body, normaliser or model.get_vec_normalize_env())
     return TrainedPolicy(
-        Settings(method, task, model.seed or 0, Budget()), method.decoder(task).dump(policy)
+        Settings(method, task, model.seed or 0, Budget()), method.decoder(task).dump(weights)
     )
 
 
 class SB3Policy:
-    """Any SB3 model as a policy, through its own `predict`: one agent's, or a whole team's."""
+    """Any SB3 model as a policy, through its own `predict`: one agent's, or a whole team's.
+
+    Like every policy, it maps [agent, sensor] to [agent, actuator] within [-1, 1]. `normaliser`
+    is as for `from_sb3`. Raises InputError if the model needs one, or observes what no task gives.
+    """
 
     def __init__(self, model: Any, normaliser: Any = None) -> None:
-        _check_actions(model)
+        require_extra("rl")
+        from evolvarium.methods.sb3 import origin
+
+        origin.check_model(model)
         self._model = model
-        self._normaliser = normaliser or model.get_vec_normalize_env()
+        self.normaliser = origin.normaliser_of(model, normaliser)
         self.reset()
 
     def reset(self) -> None:
         self._memory = None
 
     def act(self, observation: Array) -> Array:
-        shape = self._model.observation_space.shape
-        if len(shape) > 1 and shape[0] > 1 and np.shape(observation) != shape:
+        batch = self._own_observations(np.asarray(observation))
+        if self.normaliser is not None:
+            batch = self.normaliser.normalize_obs(batch)
+        actions, self._memory = self._model.predict(batch, self._memory, deterministic=True)
+        return _as_actuators(self._model.action_space, actions).reshape(len(observation), -1)
+
+    def _own_observations(self, readings: Array) -> Any:
+        seen, size = self._model.observation_space, spaces.flatdim(self._model.observation_space)
+        if size not in (readings.size, readings.shape[-1]):
             raise InputError(
-                f"The model takes observations of shape {shape}, not {np.shape(observation)}."
+                f"The model takes observations of shape {seen.shape or (size,)}, "
+                f"not {readings.shape}."
             )
-        batch = np.reshape(observation, (-1, *shape))
-        if self._normaliser is not None:
-            batch = self._normaliser.normalize_obs(batch)
-        action, self._memory = self._model.predict(batch, self._memory, deterministic=True)
-        return action.reshape(len(observation), -1)
+        if isinstance(seen, spaces.Box):
+            return readings.reshape(-1, *seen.shape)
+        own = [spaces.unflatten(seen, row) for row in readings.reshape(-1, size)]
+        if isinstance(seen, spaces.Dict):
+            return {key: np.array([one[key] for one in own]) for key in seen}
+        return np.array(own)
 
 
-def _check_actions(model: Any) -> None:
-    space = model.action_space
-    if not (
-        isinstance(space, gym.spaces.Box) and (space.low == -1).all() and (space.high == 1).all()
-    ):
-        raise InputError(
-            f"The model acts in {space}, not in [-1, 1]. Train it on evolvarium.sb3_env."
-        )
+def _as_actuators(moved: spaces.Space[Any], actions: Array) -> Array:
+    if not isinstance(moved, spaces.Box):
+        return np.array([spaces.flatten(moved, one.astype(int)) for one in actions], "f") * 2 - 1
+    low, high = moved.low.astype(float), moved.high.astype(float)
+    return ((2 * actions - (low + high)) / np.where(high > low, high - low, np.inf)).astype("f")
