@@ -17,6 +17,7 @@ from .core.search import Search as Search
 from .core.task import Task as Task
 from .envs.adapters.pettingzoo_env import parallel_env as parallel_env
 from .envs.compiled_task import CompiledTask as CompiledTask
+from .envs.foreign.pettingzoo_task import from_pettingzoo as from_pettingzoo
 from .evolution.vectors import VectorEncoding as VectorEncoding
 from .experiments.comparison import compare as compare
 from .experiments.comparison import report as report
