@@ -17,6 +17,17 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def outcome(run):
+    return (
+        run.history,
+        run.champion.genome,
+        run.fitness,
+        run.held_out,
+        run.steps,
+        run.simulated_steps,
+    )
+
+
 def play(env, policy, **reset):
     """The last info of one episode."""
     observation, info = env.reset(**reset)

@@ -196,5 +196,5 @@ def test_a_disturbed_task_is_random_from_the_papers_start(options):
 
 
 def test_a_shove_strength_without_shoves_is_refused():
-    with pytest.raises(evolvarium.InputError, match="needs a shove_rate"):
+    with pytest.raises(evolvarium.InputError, match="without a shove_rate"):
         gym.make(PENDULUMS, shove_strength=1)

@@ -1,4 +1,5 @@
 import csv
+import errno
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import time
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -149,8 +151,93 @@ def test_a_report_can_be_made_of_an_unfinished_folder(finished, tmp_path, kept):
     shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
     for result in sorted(tmp_path.glob("runs/*/result.json"))[kept:]:
         result.unlink()
-    assert len(evolvarium.report(tmp_path).rows) == len(table(tmp_path)) == kept
+    with pytest.warns(UserWarning, match="had more runs"):
+        assert len(evolvarium.report(tmp_path).rows) == len(table(tmp_path)) == kept
     assert "unfinished" in (tmp_path / "report.html").read_text()
+
+
+def test_a_report_without_the_run_folders_leaves_the_results_alone(finished, tmp_path):
+    shutil.copytree(finished, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("runs"))
+    before = contents(tmp_path)
+    with pytest.raises(evolvarium.InputError, match="lacks the folders of 10 runs"):
+        evolvarium.report(tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_damaged_runs_are_set_aside_and_made_again(finished, tmp_path):
+    shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
+    names = ("result.json", "champion.json", "settings.json", "history.csv")
+    for run, name in zip(sorted(tmp_path.glob("runs/*")), names, strict=False):
+        lines = (run / name).read_text().splitlines(keepends=True)
+        (run / name).write_text("".join(lines[:-2]))
+    with pytest.warns(UserWarning, match="had more runs"):
+        assert len(evolvarium.report(tmp_path).failures) == 4
+    with pytest.warns(UserWarning, match="made again"):
+        evolvarium.compare(SMALL, tmp_path, workers=1)
+    assert table(tmp_path) == table(finished)
+    assert len(list(tmp_path.glob("set-aside/*/champion.json"))) == 4
+    assert (tmp_path / "set-aside/1-results.csv").read_text() == (
+        finished / "results.csv"
+    ).read_text()
+
+
+def test_a_table_that_a_spreadsheet_holds_is_explained(finished, tmp_path, monkeypatch):
+    def replace(path, target, usual=Path.replace):
+        if target.name == "results.csv":
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return usual(path, target)
+
+    shutil.copytree(finished, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.html"))
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(PermissionError, match=r"Close the program.*results\.csv"):
+        evolvarium.report(tmp_path)
+    assert (tmp_path / "report.html").exists()
+
+
+def test_several_tasks_with_conditions_targets_and_starts_give_one_report(tmp_path):
+    conditions = [{"n_agents": 1}, {"n_agents": 3}]
+    options = {
+        "pendulums": {"conditions": conditions, "target": 0.001},
+        "CartPole-v1": {"episodes": 2},
+    }
+    short = {"replicates": 2, "generations": 2, "population": 6, "episode_steps": 40}
+    experiment = {"task": list(options), "methods": "ahhs", "options": options, **short}
+    first, _, other, _ = evolvarium.compare(experiment, tmp_path, workers=1).rows
+    run = evolvarium.train(
+        "ahhs",
+        "pendulums",
+        seed=first["seed"],
+        generations=2,
+        population=6,
+        episode_steps=40,
+        **options["pendulums"],
+    )
+    assert first["held_out (n_agents = 3)"] == run.by_condition[1]["held_out"]
+    assert (first["generations_to_target"], other["task"], "upright" in other) == (
+        1,
+        "CartPole-v1",
+        False,
+    )
+    page = (tmp_path / "report.html").read_text()
+    assert ("2 of 2 runs reached" in page, "n_agents = 3" in page, "first against" in page) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_a_cluster_without_workers_says_so(tmp_path):
+    from distributed import LocalCluster
+
+    def give_up(_):
+        raise KeyboardInterrupt
+
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster,
+        pytest.warns(UserWarning, match="has no workers.*dask worker"),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        evolvarium.compare(SMALL, tmp_path, cluster=cluster.scheduler_address, on_progress=give_up)
 
 
 def test_labels_stay_text(finished, tmp_path):

@@ -58,6 +58,52 @@ def test_a_shared_option_goes_to_the_methods_that_have_it():
     assert [cell.settings["method_options"].get("population") for cell in cells] == [8, None]
 
 
+def test_an_option_is_swept_only_where_it_has_an_effect():
+    sweeps = {"selection": ["tournament", "truncation"], "tournament_size": [2, 9]}
+    assert [cell.arm for cell in make_plan(BASE | sweeps).cells] == [
+        "ahhs (selection = tournament, tournament_size = 2)",
+        "ahhs (selection = tournament, tournament_size = 9)",
+        "ahhs (selection = truncation)",
+        "cma-mlp",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"tournament_size": [2, 9]}, "tournament_size has no effect"),
+        ({"options": {"cma-mlp": {"elites": 2}}}, "elites has no effect"),
+        ({"options": {"neat": {"messages": False}}}, "no task or method of this experiment"),
+        ({"methods": "ppo", "population": 5}, "Unknown key 'population'"),
+    ],
+)
+def test_a_key_without_any_effect_is_refused(keys, message):
+    with pytest.raises(evolvarium.InputError, match=message):
+        make_plan(BASE | keys)
+
+
+def test_each_task_has_its_own_options_and_budget_and_moves_no_other_run():
+    options = {
+        "tmaze": {"walls": ["slide", "block"], "steps": 9, "target": 400},
+        "ahhs": {"generations": 3},
+    }
+    several = {
+        "task": ["pendulums", "tmaze"],
+        "pole_length": 0.6,
+        "evaluations": 50,
+        "options": options,
+    }
+    plan = make_plan(BASE | several)
+    assert [(*cell.condition.values(), cell.settings["budget"]) for cell in plan.cells[:4]] == [
+        ("pendulums", 2, {"generations": 3}),
+        ("pendulums", 2, {"evaluations": 50}),
+        ("tmaze", 1, "slide", {"generations": 3, "target": 400}),
+        ("tmaze", 1, "slide", {"steps": 9, "target": 400}),
+    ]
+    alone = make_plan(BASE | several | {"task": "pendulums", "options": {"ahhs": options["ahhs"]}})
+    assert [cell.key for cell in alone.cells] == [cell.key for cell in plan.cells[:2]]
+
+
 def test_a_seed_depends_only_on_the_experiments_seed_and_the_runs_settings():
     first = seeds()
     assert len(set(first.values())) == 4
@@ -128,7 +174,6 @@ FULL = BASE | {
 
 @settings(max_examples=300)
 @given(damaged(FULL))
-@pytest.mark.filterwarnings("ignore:.*no effect")
 def test_a_damaged_experiment_is_refused_or_planned(experiment):
     try:
         plan = make_plan(experiment)

@@ -1,9 +1,12 @@
 import errno
 import os
+import socket
+from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
-from support import contents
+from support import contents, outcome
 
 import evolvarium
 from evolvarium.simulation.evaluator import Evaluator
@@ -12,17 +15,6 @@ from evolvarium.training import train as training
 from evolvarium.training.lock import locked
 
 SHORT = {"generations": 12, "population": 20, "episode_steps": 200}
-
-
-def outcome(run):
-    return (
-        run.history,
-        run.champion.genome,
-        run.fitness,
-        run.held_out,
-        run.steps,
-        run.simulated_steps,
-    )
 
 
 def test_evolution_beats_random_search_and_reports_its_best():
@@ -152,6 +144,29 @@ def test_a_folder_from_before_an_option_existed_is_the_same_run(tmp_path):
 def test_two_commands_cannot_share_a_folder(tmp_path):
     with locked(tmp_path), pytest.raises(evolvarium.InputError, match="Another command"):
         evolvarium.train("ahhs", "pendulums", out=tmp_path, **SHORT)
+
+
+@pytest.mark.parametrize(
+    ("holder", "message"),
+    [
+        ("4194305 {here}", "Process 4194305 has died"),
+        ("7 elsewhere", "on elsewhere.*If it has died"),
+    ],
+)
+def test_a_lock_that_outlives_its_process_is_explained(holder, message, tmp_path):
+    with locked(tmp_path):
+        (tmp_path / ".lock-holder").write_text(holder.format(here=socket.gethostname()))
+        with pytest.raises(evolvarium.InputError, match=rf"{message}.*delete .*\.lock"):
+            evolvarium.train("ahhs", "pendulums", out=tmp_path, **SHORT)
+        (tmp_path / ".lock").unlink()
+        assert len(evolvarium.train("ahhs", "pendulums", out=tmp_path, **SHORT).history) == 12
+
+
+def test_settings_too_large_for_memory_are_refused_and_leave_the_folder_free(tmp_path, monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=8e9))
+    with pytest.raises(evolvarium.InputError, match=r"need 62 GB.*smaller"):
+        evolvarium.train("ahhs", "pendulums", out=tmp_path, population=100_000, rules=2000)
+    assert len(evolvarium.train("ahhs", "pendulums", out=tmp_path, **SHORT).history) == 12
 
 
 def test_a_damaged_checkpoint_is_named(tmp_path):
