@@ -84,7 +84,7 @@ def demo(
     ] = "pendulums",
     agents: Agents = None,
 ) -> None:
-    """Play the zoo's best. Digits shove a pendulum, s swaps the rewards, tab goes to the next."""
+    """Play the zoo's best. A click shoves; n shows the next controller, tab the next task."""
     from evolvarium.viewing import demo
 
     demo.demo(task, agents)

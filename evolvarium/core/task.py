@@ -84,7 +84,7 @@ class Task(Named):
     former_defaults: ClassVar[dict[str, Any]] = {}  # what a file means by leaving an option out
     steps_per_second: ClassVar[int] = 30
     playback_speed: ClassVar[float] = 1.0  # the default of `watch`
-    disturbance_keys: ClassVar[str] = ""  # tells a person which keys `disturb` takes
+    disturbance_keys: ClassVar[str] = ""  # tells a person which keys and clicks it takes
     lanes: ClassVar[int] = 16  # episodes that the kernels run side by side
     validation_sets: ClassVar[int] = 16
     test_sets: ClassVar[int] = 100
@@ -109,6 +109,14 @@ class Task(Named):
 
     def disturb(self, world: Any, key: str) -> None:
         """Answer a key that a person pressed while watching `world`."""
+
+    def disturb_by_mouse(
+        self, world: Any, start: tuple[float, float], end: tuple[float, float]
+    ) -> None:
+        """Answer the mouse, whose button a person pressed at `start` and let go at `end`.
+
+        Both are (x, y) in the pixels of the task's own picture. For a click, they are the same.
+        """
 
     def act_in_own_env(self, policy: Policy) -> Act:
         """A policy's `act` for one episode, in the terms of the env that this task stands for."""

@@ -102,8 +102,11 @@ class Canvas:
         image = self._font(size).render(str(words), True, colour)
         self._surface.blit(image, image.get_rect(**{anchor: _scaled(at)}))
 
+    def text_width(self, words: str, size: int = 22) -> float:
+        return self._font(size).size(words)[0] / OVERSAMPLING
+
     def banner(self, words: str, centre: Point, colour: Colour) -> None:
-        half_width = self._font(24).size(words)[0] / OVERSAMPLING / 2 + 16
+        half_width = self.text_width(words, 24) / 2 + 16
         x, y = centre
         self.box(colour, (x - half_width, y - 17), (x + half_width, y + 17), rounding=17)
         self.text(words, centre, 24, WHITE, "center")

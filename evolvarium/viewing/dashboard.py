@@ -1,8 +1,9 @@
-"""The panel under a scene that shows a controller's live state."""
+"""The panel under a scene that names a controller and shows its live state."""
 
 import itertools
 import math
 from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from evolvarium.viewing.canvas import (
 )
 
 MARGIN = 28
-TITLE_HEIGHT, STATUS_HEIGHT = 30, 36
+NAME_HEIGHT, TITLE_HEIGHT, HINT_HEIGHT, BOTTOM_MARGIN = 38, 30, 24, 8
 GAUGE_HEIGHT = 120
 NARROWEST_CELL = 150
 MOST_ROWS = MOST_GAUGES = 3
@@ -31,30 +32,38 @@ REMEMBERED_STEPS = 200
 class Dashboard:
     """Each value is a bar for now, beside a trace of its recent steps."""
 
-    def __init__(self, width: int) -> None:
-        self._width = width
+    def __init__(self, name: str, summary: str) -> None:
+        self._name, self._summary = name, summary
         self._recent: deque[dict[str, Gauge]] = deque(maxlen=REMEMBERED_STEPS)
 
     def note(self, state: dict[str, Gauge]) -> None:
         self._recent.append(dict(itertools.islice(state.items(), MOST_GAUGES)))
 
-    def draw(self, status: str, hint: str) -> Array:
+    def draw(self, width: int, status: str, hints: Sequence[str]) -> Array:
         state = self._recent[-1] if self._recent else {}
-        height = STATUS_HEIGHT + len(state) * (TITLE_HEIGHT + GAUGE_HEIGHT)
-        canvas = Canvas(self._width, height, WHITE)
-        canvas.line(MIST, [(0, 0), (self._width, 0)])
-        for index, name in enumerate(state):
-            self._draw_gauge(canvas, name, index * (TITLE_HEIGHT + GAUGE_HEIGHT))
-        baseline = height - STATUS_HEIGHT / 2
-        canvas.text(status, (MARGIN, baseline), 20)
-        canvas.text(hint, (self._width - MARGIN, baseline), 20, GREY, "midright")
+        tops = [NAME_HEIGHT + at * (TITLE_HEIGHT + GAUGE_HEIGHT) for at in range(len(state) + 1)]
+        canvas = Canvas(width, tops[-1] + len(hints) * HINT_HEIGHT + BOTTOM_MARGIN, WHITE)
+        canvas.line(MIST, [(0, 0), (width, 0)])
+        self._draw_name(canvas, status)
+        for name, top in zip(state, tops, strict=False):
+            self._draw_gauge(canvas, name, top)
+        for row, hint in enumerate(hints):
+            canvas.text(hint, (MARGIN, tops[-1] + (row + 0.6) * HINT_HEIGHT), 20, GREY)
         return canvas.frame()
+
+    def _draw_name(self, canvas: Canvas, status: str) -> None:
+        y, right = NAME_HEIGHT * 0.6, canvas.width - MARGIN
+        canvas.text(self._name, (MARGIN, y), 30)
+        canvas.text(self._summary, (MARGIN + canvas.text_width(self._name, 30) + 14, y), 20, GREY)
+        left = right - canvas.text_width(status, 20) - 14
+        canvas.box(WHITE, (left, 2), (canvas.width, NAME_HEIGHT))  # over a summary that is too long
+        canvas.text(status, (right, y), 20, anchor="midright")
 
     def _draw_gauge(self, canvas: Canvas, name: str, top: float) -> None:
         gauge = Gauge.over_time([state[name] for state in self._recent])
         now = gauge.values[-1]
         cells = list(np.ndindex(now.shape))
-        most_columns = (self._width - 2 * MARGIN) // NARROWEST_CELL
+        most_columns = max((canvas.width - 2 * MARGIN) // NARROWEST_CELL, 1)
         shown = cells[: most_columns * MOST_ROWS]
         title = f"{name} ({gauge.low:g} to {gauge.high:g})"
         if len(shown) < len(cells):
@@ -62,7 +71,7 @@ class Dashboard:
         canvas.text(title, (MARGIN, top + TITLE_HEIGHT / 2 + 3), 22)
         rows = max(math.ceil(len(shown) / most_columns), 1)
         columns = max(math.ceil(len(shown) / rows), 1)
-        width, height = (self._width - 2 * MARGIN + 12) / columns, GAUGE_HEIGHT / rows
+        width, height = (canvas.width - 2 * MARGIN + 12) / columns, GAUGE_HEIGHT / rows
         span = gauge.high - gauge.low
         shares = np.nan_to_num((gauge.values - gauge.low) / span).clip(0, 1)
         zero = min(max(-gauge.low / span, 0), 1)
@@ -70,9 +79,9 @@ class Dashboard:
             row, place = divmod(index, columns)
             left, upper = MARGIN + place * width, top + TITLE_HEIGHT + row * height
             label = gauge.labels[column]
-            canvas.text(f"{agent}: {label}" if len(now) > 1 else label, (left, upper + 8), 17, GREY)
+            canvas.text(f"{agent + 1}: " * (len(now) > 1) + label, (left, upper + 8), 17, GREY)
             area = (left, upper + 17, left + width - 12, upper + height - 4)
-            canvas.text(f"{now[agent, column]:.2f}", (area[2], upper + 8), 17, INK, "midright")
+            canvas.text(f"{now[agent, column]:z.2f}", (area[2], upper + 8), 17, INK, "midright")
             _draw_trace(canvas, agent_colour(agent), area, shares[:, agent, column], zero)
 
 

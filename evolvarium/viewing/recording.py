@@ -32,11 +32,13 @@ def record(
     if path.suffix.lower() != ".gif":
         raise InputError(f"A recording's name must end in .gif, unlike '{path.name}'.")
     playback = Playback(policy, task, seed, task_options)
-    pace = Pace(speed=playback.task.playback_speed if speed is None else speed, seconds=seconds)
-    write_atomically(path, animation(playback, pace))
+    write_atomically(path, animation(playback, playback.pace(speed, seconds)))
 
 
-def animation(playback: Playback, pace: Pace, width: int = GIF_WIDTH) -> bytes:
+def animation(
+    playback: Playback, pace: Pace, width: int = GIF_WIDTH, finish: bool = False
+) -> bytes:
+    """With `finish`, the rest of the episode is then played unseen."""
     frames = []
     for _ in range(max(round(pace.seconds * GIF_RATE), 1)):
         image = Image.fromarray(playback.frame(f"speed {pace.speed:g}x"))
@@ -45,6 +47,8 @@ def animation(playback: Playback, pace: Pace, width: int = GIF_WIDTH) -> bytes:
         if not playback.world.running:
             break
         playback.play(pace.speed / GIF_RATE)
+    while finish and playback.world.running:
+        playback.step()
     playback.world.close()
     durations = [1000 // GIF_RATE] * (len(frames) - 1) + [LAST_FRAME_MILLISECONDS]
     content = io.BytesIO()

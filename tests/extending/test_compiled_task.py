@@ -164,7 +164,7 @@ def test_its_demo_plays_and_takes_keys(monkeypatch):
     seen, keys = [], iter("xq")
     monkeypatch.setattr(Race, "demo", Race.demo._replace(policy=Steady(0)))
     monkeypatch.setattr(Playback, "frame", lambda self, *_: seen.append(self.world.snapshot()))
-    monkeypatch.setattr(Window, "show", lambda *_: [next(keys)])
+    monkeypatch.setattr(Window, "show", lambda _, frame, __: [next(keys)] if frame is None else [])
     demo.demo("race")
     assert ([moment["x"].tolist() for moment in seen], seen[1]["goal"]) == (
         [[0, 0, 0], [1, 0, 0]],

@@ -20,7 +20,7 @@ CLOSE_UP_STEPS = 60
 
 def trace_plot(episode: Trace) -> Figure:
     """Figure 8: the agents' state, then the first one's inner values, each with a close-up."""
-    agents = [f"agent {agent}" for agent in range(episode.actions.values.shape[1])]
+    agents = [f"agent {agent + 1}" for agent in range(episode.actions.values.shape[1])]
     panels = {name: (values, agents) for name, values in episode.world.items()}
     for name, series in (episode.state | {"actions": episode.actions}).items():
         panels[name] = series.values[:, 0], series.labels

@@ -15,7 +15,6 @@ from evolvarium.viewing.canvas import (
     PAPER,
     WHITE,
     Canvas,
-    Colour,
     Point,
     agent_colour,
     mix,
@@ -25,6 +24,7 @@ WIDTH = 960
 TRACK_Y = 288
 CHAIN_LINKS = 18
 HOOK = -0.012  # metres above the track
+LONGEST_CLICK = 8  # pixels
 CAUSES = {
     "wall": "a cart hit the wall",
     "collision": "two carts collided",
@@ -45,14 +45,33 @@ class PendulumScene:
         for left, right in itertools.pairwise(carts):
             self._draw_chain(canvas, left.x, right.x)
         for index, cart in enumerate(carts):
-            self._draw_cart(canvas, agent_colour(index), cart.x, cart.phi)
+            self._draw_cart(canvas, index, cart.x, cart.phi)
         canvas.text(f"time {world.steps * physics.DT:.2f} s", (28, 30), 28)
         canvas.text(f"fitness {world.fitness:.3f}", (WIDTH - 152, 30), 28)
         if world.violation:
             canvas.banner(f"Aborted: {CAUSES[world.violation]}", (WIDTH / 2, 30), ALARM)
 
+    def pushed(self, carts: Any, start: Point, end: Point) -> tuple[int, float]:
+        """The pole nearest to where the mouse was pressed, and the sign of its shove.
+
+        A drag pushes it the way that the mouse went, and a click away from the pointer.
+        """
+        pivots, tips = np.array([self._pole(cart.x, cart.phi) for cart in carts]).swapaxes(0, 1)
+        poles = tips - pivots
+        along = (((start - pivots) * poles).sum(axis=1) / (poles**2).sum(axis=1)).clip(0, 1)
+        towards = pivots + along[:, None] * poles - start
+        nearest = int(np.linalg.norm(towards, axis=1).argmin())
+        is_drag = math.dist(start, end) > LONGEST_CLICK
+        x, y = np.subtract(end, start) if is_drag else towards[nearest]
+        return nearest, math.copysign(1, poles[nearest, 0] * y - poles[nearest, 1] * x)
+
     def _at(self, x: float, height: float) -> Point:
         return WIDTH / 2 + (x - self._middle) * self._scale, TRACK_Y - height * self._scale
+
+    def _pole(self, x: float, phi: float) -> tuple[Point, Point]:
+        """Its pivot and its tip."""
+        length = self._pole_length
+        return self._at(x, 0), self._at(x + length * math.sin(phi), length * math.cos(phi))
 
     def _draw_track(self, canvas: Canvas) -> None:
         left, right = self._ends
@@ -76,18 +95,19 @@ class PendulumScene:
         for link in links[1::2]:
             canvas.line(colour, link, thickness * 0.5)
 
-    def _draw_cart(self, canvas: Canvas, colour: Colour, x: float, phi: float) -> None:
-        half, length = physics.SMALLEST_GAP / 2, self._pole_length
+    def _draw_cart(self, canvas: Canvas, index: int, x: float, phi: float) -> None:
+        half, colour = physics.SMALLEST_GAP / 2, agent_colour(index)
         canvas.box(
             mix(colour, INK, 0.45),
             self._at(x - half, 0.034),
             self._at(x + half, -0.034),
             rounding=4,
         )
-        pivot, tip = self._at(x, 0), self._at(x + length * math.sin(phi), length * math.cos(phi))
+        pivot, tip = self._pole(x, phi)
         thickness = max(self._scale * 0.017, 2)
         canvas.line(colour, [pivot, tip], thickness)
-        canvas.disc(colour, tip, thickness * 1.15)
+        canvas.disc(colour, tip, thickness * 1.7)
+        canvas.text(str(index + 1), tip, round(thickness * 3.4), WHITE, "center")
         canvas.disc(WHITE, pivot, thickness * 0.5)
 
 

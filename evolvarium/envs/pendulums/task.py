@@ -16,7 +16,8 @@ from evolvarium.envs.kernel_world import KernelWorld
 from evolvarium.envs.pendulums import physics
 
 if TYPE_CHECKING:
-    from evolvarium.viewing.canvas import Canvas
+    from evolvarium.envs.pendulums.scene import PendulumScene
+    from evolvarium.viewing.canvas import Canvas, Point
 
 SENSORS = (
     "angle 1", "angle 2", "angle 3", "angle 4", "room left", "room right",
@@ -52,7 +53,7 @@ class Pendulums(CompiledTask):
     traced = ("x", "v", "phi", "omega")
     reset_options = ("angles",)
     demo = Demo("zoo:pendulums-robust", {"n_agents": 3, "start": "random"})
-    disturbance_keys = "1-9: shove"
+    disturbance_keys = "click, drag or 1-9: shove a pole"
     steps_per_second = round(1 / physics.DT)
 
     n_agents: Whole = Field(2, ge=1, le=MOST_AGENTS)
@@ -135,8 +136,14 @@ class Pendulums(CompiledTask):
             cart = world.agents[digits.index(key)]
             cart.omega += np.copysign(KEY_SHOVE, cart.omega)
 
+    def disturb_by_mouse(self, world: KernelWorld, start: "Point", end: "Point") -> None:
+        index, way = self._picture().pushed(world.agents, start, end)
+        world.agents[index].omega += way * KEY_SHOVE
+
     def draw(self, canvas: "Canvas", world: Any, agents: Any) -> None:
+        self._picture().draw(canvas, world, agents)
+
+    def _picture(self) -> "PendulumScene":
         from evolvarium.envs.pendulums.scene import PendulumScene
 
-        scene = PendulumScene(self.left_end, self.right_end, self.pole_length, self.chain_length)
-        scene.draw(canvas, world, agents)
+        return PendulumScene(self.left_end, self.right_end, self.pole_length, self.chain_length)

@@ -45,6 +45,11 @@ class MazeScene:
             self._draw_senses(canvas, snapshot, robot)
         for robot in np.flatnonzero(snapshot["present"]).tolist():
             _draw_robot(canvas, snapshot, robot)
+            if self._n_agents > 1:
+                x, y = _at(snapshot["x"][robot], snapshot["y"][robot])
+                _draw_number(
+                    canvas, robot, (x + m.RADIUS * SCALE * 0.8, y - m.RADIUS * SCALE * 0.8)
+                )
         canvas.text(f"time {snapshot['steps'] * m.DT:.1f} s", (28, 30), 28)
         canvas.text(f"fitness {snapshot['ledger']['total']:.0f}", (WIDTH - 152, 30), 28)
         _draw_tallies(canvas, snapshot, since_swap >= 0)
@@ -144,4 +149,9 @@ def _draw_tallies(canvas: Canvas, snapshot: Snapshot, swapped: bool) -> None:
     if waiting:
         canvas.text("waiting", (376, 420), 22, GREY, "midright")
     for place, robot in enumerate(waiting):
-        canvas.disc(agent_colour(robot), (362 - 36 * place, 452), 14)
+        _draw_number(canvas, robot, (362 - 36 * place, 452))
+
+
+def _draw_number(canvas: Canvas, robot: int, at: Point) -> None:
+    canvas.disc(agent_colour(robot), at, 14)
+    canvas.text(str(robot + 1), at, 26, WHITE, "center")
