@@ -31,6 +31,9 @@ class Line(evolvarium.PythonWorld):
         self.x = (self.x + self.task.speed * action[:, 0]).clip(-1, 1)
         return self.offsets(), -abs(self.offsets()[:, 0]), False
 
+    def global_state(self):  # optional: what env.state() gives a centralised critic
+        return self.x
+
     def offsets(self):
         return (self.x.mean() - self.x)[:, None]
 

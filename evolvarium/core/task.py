@@ -62,6 +62,13 @@ class World(ABC):
         """The task's `tallies` so far, given the last step's `info`."""
         return [info[name] for name in self.task.tallies]
 
+    def global_state(self) -> Any:
+        """What `env.state()` gives: numbers, always as many, that say all about this moment.
+
+        None means that this world gives none.
+        """
+        return None
+
     def snapshot(self) -> Snapshot:
         return {}
 

@@ -1,7 +1,7 @@
 """`CompiledTask`: a task as state and three plain rules."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -67,6 +67,32 @@ class CompiledTask(Task):
     def draw(self, canvas: "Canvas", world: Any, agents: Any) -> None:
         """Paint one moment, in ordinary Python. `world` also has `fitness` and `violation`."""
         raise NotImplementedError
+
+    def global_state(self, world: Any, agents: Any) -> Sequence[Any]:
+        """The parts of `env.state()`, in ordinary numpy, for many episodes at once.
+
+        A field of `world` is an array [episode, ...], and one of `agents` [episode, agent, ...].
+        Each part has that first axis. By default they are the agents' fields, the world's, the
+        counters, and the share of the episode that has passed, with 0 for NaN.
+        """
+        fields = [getattr(agents, name) for name in self.agent_state]
+        fields += [
+            getattr(world, name) for name in dict.fromkeys([*self.world_state, *self.counters])
+        ]
+        return [
+            *(np.nan_to_num(np.float32(each)) for each in fields),
+            world.steps / self.episode_steps,
+        ]
+
+    def states_of(self, worlds: Records, agents: Records, count: int) -> Array:
+        """`global_state` of the first `count` lanes, one row for each."""
+        parts = self.global_state(*self.compiled.batch_views(worlds, agents, count))
+        if not isinstance(parts, Sequence) or {np.shape(part)[:1] for part in parts} != {(count,)}:
+            raise InputError(
+                f"{type(self).__name__}.global_state must return a list of arrays, each with the "
+                "episode as its first axis."
+            )
+        return np.hstack([np.reshape(part, (count, -1)) for part in parts], dtype=np.float32)
 
     @model_validator(mode="after")
     def _has_sizes_in_range(self) -> Self:

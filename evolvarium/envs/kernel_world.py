@@ -98,6 +98,9 @@ class KernelWorld(World):
             self._step = _entry(step_once, worlds, agents, action.copy(), observation, rewards)
         return self._step(worlds, agents, action, observation, rewards)
 
+    def global_state(self) -> Array:
+        return self.task.states_of(*self._records, 1)[0]  # type: ignore[attr-defined]
+
     def snapshot(self) -> Snapshot:
         return self.task.snapshot(*self._records, 0, 0)
 

@@ -16,7 +16,7 @@ from evolvarium.kernels.lanes import allocate, allocate_block, layout
 from evolvarium.kernels.rules import parts
 from evolvarium.kernels.rules.parts import our_fields, own_fields
 from evolvarium.kernels.rules.rule import Rule
-from evolvarium.kernels.rules.views import Field, Method, Outline, view_of, with_bools
+from evolvarium.kernels.rules.views import Field, Method, Outline, View, view_of, with_bools
 
 WORLD, AGENTS = range(2)
 MOST_VIOLATIONS = 12
@@ -121,6 +121,27 @@ class TaskRules:
         """Of the first lane's world and agents."""
         views = episode.Views(*self._outlines)
         return tuple(view_of(each, (worlds[0], agents[0])) for each in (views.world, views.agents))
+
+    def batch_views(self, worlds: Records, agents: Records, count: int) -> tuple[View, View]:
+        """The first `count` lanes' fields, as arrays [episode, ...] and [episode, agent, ...]."""
+
+        def view(label: str, records: Records, fields: Mapping[str, Field]) -> View:
+            arrays = {}
+            for name, field in fields.items():
+                array = records[field.name]
+                array = array.transpose(0, -1, *range(1, array.ndim - 1)).copy()
+                array = array.reshape(len(array) * array.shape[1], *array.shape[2:])[:count]
+                if field.window:
+                    first, shape = field.window
+                    array = array[..., first : first + math.prod(shape)]
+                    array = array.reshape(*array.shape[:-1], *shape)
+                arrays[name] = with_bools(array)
+            return View(label, arrays)
+
+        views = episode.Views(*self._outlines)
+        return view("world", worlds, views.world.fields), view(
+            "agents", agents, views.agents.fields
+        )
 
     def snapshot(self, worlds: Records, agents: Records, block: int, lane: int) -> Snapshot:
         """One lane's fields by name. The agents' have an agent axis, and hide the world's."""

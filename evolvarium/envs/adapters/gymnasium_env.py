@@ -1,6 +1,8 @@
 """Any task as a Gymnasium environment, with all agents in one array."""
 
+import contextlib
 import sys
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -8,8 +10,9 @@ import numpy as np
 
 from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
+from evolvarium.core.errors import InputError
 from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
-from evolvarium.core.task import Task
+from evolvarium.core.task import Task, World
 from evolvarium.core.transitions import Info, NotRunningError, Transition
 from evolvarium.envs.adapters.keywords import LimitInSpec, limit_given_to_make, task_and_limit
 from evolvarium.envs.adapters.viewer import RENDER_MODES, Viewer
@@ -20,6 +23,26 @@ def spaces(body: Body, *leading: int) -> tuple[gym.spaces.Box, gym.spaces.Box]:
     low = np.tile(np.array([sensor.low for sensor in body.sensors], np.float32), (*leading, 1))
     high = np.tile(np.array([sensor.high for sensor in body.sensors], np.float32), (*leading, 1))
     return gym.spaces.Box(low, high), gym.spaces.Box(-1, 1, (*leading, len(body.actuators)))
+
+
+class NoStateError(InputError, AttributeError):
+    """It is an AttributeError too, so that `hasattr(env, "state_space")` tells."""
+
+
+def state_of(world: World) -> Array:
+    state = world.global_state()
+    if state is None:
+        raise NoStateError(
+            f"The task '{world.task.name}' has no global state. Give its world `global_state`."
+        )
+    return np.array(state, np.float32).ravel()
+
+
+def state_space_of(task: Task) -> gym.spaces.Box:
+    """A world of its own shows the size, so that no episode is disturbed."""
+    with contextlib.closing(task.world()) as world:
+        world.reset(0, task.start_numbers({}))
+        return gym.spaces.Box(-np.inf, np.inf, state_of(world).shape)
 
 
 class TaskEnv(LimitInSpec, gym.Env[Array, Array]):
@@ -67,6 +90,16 @@ class TaskEnv(LimitInSpec, gym.Env[Array, Array]):
         if self.render_mode == "human":
             self.render()
         return transition
+
+    @cached_property
+    def state_space(self) -> gym.spaces.Box:
+        return state_space_of(self.task)
+
+    def state(self) -> Array:
+        """The whole world as a float32 vector, for a centralised critic."""
+        if self._episode_seed is None:
+            raise NotRunningError
+        return state_of(self.world)
 
     def render(self) -> Any:
         if self._episode_seed is None:

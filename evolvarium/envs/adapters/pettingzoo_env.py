@@ -1,6 +1,7 @@
 """Any task as a PettingZoo parallel environment, in which each agent gets its own reward."""
 
 import warnings
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -11,7 +12,7 @@ from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError, unknown
 from evolvarium.core.task import Task
 from evolvarium.core.transitions import Info, NotRunningError, as_actions
-from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces
+from evolvarium.envs.adapters.gymnasium_env import NoStateError, TaskEnv, spaces
 
 
 class NumericInfo(dict[str, Any]):
@@ -50,7 +51,6 @@ class ParallelTaskEnv(ParallelEnv):
         own = {agent: spaces(self.task.body) for agent in self.possible_agents}
         self.observation_spaces = {agent: own[agent][0] for agent in own}
         self.action_spaces = {agent: own[agent][1] for agent in own}
-        self.state_space = env.observation_space
         self._observation: Array | None = None
 
     def observation_space(self, agent: str) -> gym.spaces.Box:
@@ -89,11 +89,20 @@ class ParallelTaskEnv(ParallelEnv):
             self._infos(info),
         )
 
+    @cached_property
+    def state_space(self) -> gym.Space[Array]:
+        try:
+            return self._env.state_space
+        except NoStateError:
+            return self._env.observation_space
+
     def state(self) -> Array:
-        """All agents' observations."""
-        if self._observation is None:
-            raise NotRunningError
-        return self._observation.copy()
+        """The global state or, of a world that gives none, all agents' observations."""
+        try:
+            return self._env.state()
+        except NoStateError:
+            assert self._observation is not None
+            return self._observation.copy()
 
     def render(self) -> Any:
         return self._env.render()

@@ -14,7 +14,7 @@ from evolvarium.core.task import Task
 from evolvarium.core.transitions import as_actions
 from evolvarium.envs.adapters.gymnasium_env import spaces
 
-OF_EACH_WORLD = ("render",)  # methods of the vector env that give one result for each world
+OF_EACH_WORLD = ("render", "state")  # methods of the vector env that give one result for each world
 
 
 class AgentVecEnv(VecEnv):

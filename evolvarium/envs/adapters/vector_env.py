@@ -1,11 +1,13 @@
 """Any task as a Gymnasium vector environment. With a kernel, each copy is one lane."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import Space
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.vector.utils import batch_space
 from pydantic import Field
 
 from evolvarium.core.arrays import Array, Records
@@ -14,7 +16,7 @@ from evolvarium.core.options import Options, Whole
 from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
 from evolvarium.core.task import Task, TaskKernel
 from evolvarium.core.transitions import Info, NotRunningError, finite_actions
-from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces
+from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces, state_space_of
 from evolvarium.envs.adapters.keywords import LimitInSpec, task_and_limit
 from evolvarium.envs.adapters.viewer import RENDER_MODES, Viewer
 from evolvarium.envs.compiled_task import CompiledTask
@@ -47,7 +49,20 @@ def vector_env(
     return LoopVectorEnv(task, num_envs, step_limit, render_mode)
 
 
-class LoopVectorEnv(LimitInSpec, SyncVectorEnv[Any, Any]):
+class StateSpaces:
+    task: Task
+    num_envs: int
+
+    @cached_property
+    def single_state_space(self) -> Space[Array]:
+        return state_space_of(self.task)
+
+    @cached_property
+    def state_space(self) -> Space[Array]:
+        return batch_space(self.single_state_space, self.num_envs)
+
+
+class LoopVectorEnv(LimitInSpec, StateSpaces, SyncVectorEnv[Any, Any]):
     """For tasks without a kernel."""
 
     def __init__(self, task: Task, num_envs: int, step_limit: int, render_mode: str | None) -> None:
@@ -57,6 +72,9 @@ class LoopVectorEnv(LimitInSpec, SyncVectorEnv[Any, Any]):
     def step(self, actions: Array) -> Any:
         # Checked first, so that one bad action leaves no environment a step ahead of the others.
         return super().step(finite_actions(actions, self.action_space.shape or ()))
+
+    def state(self) -> Array:
+        return np.array(self.call("state"))
 
 
 class Report(NamedTuple):
@@ -70,8 +88,10 @@ class Report(NamedTuple):
     steps: Array
 
 
-class LaneVectorEnv(LimitInSpec, VectorEnv[Array, Array, Array]):
+class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
     """Behaves like a `SyncVectorEnv` of `TaskEnv`s, with next-step autoreset and "reset_mask"."""
+
+    task: CompiledTask
 
     def __init__(
         self, task: CompiledTask, num_envs: int, step_limit: int, render_mode: str | None
@@ -170,6 +190,12 @@ class LaneVectorEnv(LimitInSpec, VectorEnv[Array, Array, Array]):
             counts = self._worlds[stored_name(name)].ravel()[: self.num_envs]
             info[name] = counts.astype(np.result_type(counts, np.int64))
         return info | {f"_{key}": present.copy() for key in info}
+
+    def state(self) -> Array:
+        """Each environment's global state, one row for each."""
+        if not self._begun:
+            raise NotRunningError
+        return self.task.states_of(self._worlds, self._agents, self.num_envs)
 
     def render(self) -> Any:
         if not self._begun:

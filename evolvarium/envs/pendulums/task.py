@@ -126,6 +126,11 @@ class Pendulums(CompiledTask):
         # Twice, because a tiny negative angle first rounds to a whole turn.
         return super().start_numbers(options) % physics.TURN % physics.TURN
 
+    def global_state(self, world: Any, carts: Any) -> list[Array]:
+        """Sine and cosine, because phi jumps by a whole turn just where a pole is balanced."""
+        speed, spin = carts.v / physics.TOP_SPEED, carts.omega / physics.TOP_SPIN
+        return [carts.x, speed, np.cos(carts.phi), np.sin(carts.phi), spin]
+
     def analyses(self) -> Analyses:
         return {"Other starts": "evolvarium.analysis.own_sections:start_angles"}
 

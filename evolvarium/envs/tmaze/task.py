@@ -99,6 +99,21 @@ class TMaze(CompiledTask):
             raise InputError(unknown("high_side", side, SIDES))
         return np.array([SIDES.get(str(side), np.nan)])
 
+    def global_state(self, maze: Any, robots: Any) -> list[Array]:
+        present, tickets = robots.present != 0, robots.ticket
+        pose = robots.x / m.BAR_HALF_WIDTH, robots.y / m.BAR_TOP, robots.ahead_x, robots.ahead_y
+        queued_before = ~present[:, None] & (tickets[:, None] < tickets[..., None])
+        until_swap = np.maximum(maze.swap_step - (maze.steps + 1), 0)
+        return [
+            present,
+            *(np.where(present, part, 0) for part in pose),
+            robots.observation[..., m.END],
+            np.where(present, 0, queued_before.sum(axis=2) / self.n_agents),
+            np.where(until_swap > 0, maze.first_high_side, -maze.first_high_side),
+            until_swap / m.LATEST_SWAP,
+            maze.waited / m.PATIENCE,
+        ]
+
     def world(self) -> World:
         if self.physics == "compiled":
             return KernelWorld(self)
