@@ -10,12 +10,14 @@ from sections.tools import rates_in_turns, row, table, use_one_core
 
 import evolvarium
 
+TRIAL_STEPS, COPIES = 3000, 64
+
 
 def main():
     use_one_core()
     env, policy = gym.make("evolvarium/TMaze-v0"), evolvarium.load("zoo:tmaze-reference")
     observation, actions = env.reset(seed=0)[0], []
-    for _ in range(3000):
+    for _ in range(TRIAL_STEPS):
         actions.append(policy.act(observation))
         observation = env.step(actions[-1])[0]
 
@@ -24,21 +26,37 @@ def main():
         for action in actions:
             env.step(action)
 
-    trials = {
-        "plain pymunk and numpy": lambda: trial(np.random.default_rng(0)),
-        "the same, without its network": lambda: trial(
-            np.random.default_rng(0), with_network=False
+    envs = gym.make_vec("evolvarium/TMaze-v0", COPIES)
+    envs.reset(seed=0)
+    batches = np.random.default_rng(0).normal(0, 0.3, (300, COPIES, 1, 1)).astype(np.float32)
+
+    def step_copies():
+        for batch in batches:
+            envs.step(batch)
+
+    def evaluate(**options):
+        return lambda: evolvarium.evaluate(champion, "tmaze", physics="pymunk", **options)
+
+    champion = evolvarium.load("zoo:tmaze")
+    trials = {  # each with the steps that it simulates
+        "plain pymunk and numpy": (lambda: trial(np.random.default_rng(0)), TRIAL_STEPS),
+        "the same, without its network": (
+            lambda: trial(np.random.default_rng(0), with_network=False),
+            TRIAL_STEPS,
         ),
-        "`gym.make(...).step` on pymunk": replay,
+        "`gym.make(...).step` on pymunk": (replay, TRIAL_STEPS),
+        f"`gym.make_vec(..., {COPIES}).step` on pymunk": (step_copies, len(batches) * COPIES),
+        "`evaluate` on pymunk": (evaluate(), 4 * TRIAL_STEPS),
+        "scoring the 100 test trials on pymunk": (evaluate(held_out=True), 100 * TRIAL_STEPS),
     }
     timings, turns = {name: [] for name in trials}, itertools.cycle(trials)
 
     def time_next_trial():
         name = next(turns)
-        timings[name].append(timeit.timeit(trials[name], number=1))
+        timings[name].append(timeit.timeit(trials[name][0], number=1))
 
     (training,) = rates_in_turns("modular-age", "tmaze", [{}], between=time_next_trial)
-    rates = {name: 3000 / np.median(seconds) for name, seconds in timings.items()}
+    rates = {name: trials[name][1] / np.median(seconds) for name, seconds in timings.items()}
     rates["`train modular-age`, 200 generations, 3 seeds"] = training
     plain = rates["plain pymunk and numpy"]
     table("The T-maze, one robot", "", "simulated steps a second", "/ plain")

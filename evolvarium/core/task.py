@@ -145,6 +145,14 @@ class Task(Named):
         """With one, whole rollouts are compiled. It needs `allocate` and `snapshot`."""
         return None
 
+    @property
+    def library_kernel(self) -> TaskKernel | None:
+        """In place of `kernel`, one that calls a C library.
+
+        It cannot run on a GPU, and its records hold pointers, so they cannot be copied.
+        """
+        return None
+
     def allocate(self, blocks: int, lanes: int) -> tuple[Records, Records]:
         """What the kernels work on: worlds [block] and agents [block, agent]."""
         raise NotImplementedError(f"{self.name} has no kernel.")

@@ -28,7 +28,7 @@ REFUSED: Outcome = (0.0, 0.0, 0, -1)
 
 
 class KernelWorld(World):
-    """Another engine can replace `begin` and `advance`."""
+    """A subclass can add to `begin` and `advance`."""
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
@@ -87,15 +87,18 @@ class KernelWorld(World):
         """Descriptors are not in `info`, where they would slow every step."""
         return [self._records[0][stored_name(name)].item() for name in self.task.tallies]
 
+    def entry(self, function: Compiled, *examples: Any) -> Callable[..., Any]:
+        return function.interpreted if is_plain() else function.specialised(*examples)
+
     def begin(self, seed: np.uint64, start: Array, observation: Array, rewards: Array) -> None:
         arguments = (*self._records, seed, start, observation, rewards)
-        _entry(_one_lane(self.rules.kernel)[0], *arguments)(*arguments)
+        self.entry(_one_lane(self.rules.kernel)[0], *arguments)(*arguments)
 
     def advance(self, action: Array, observation: Array, rewards: Array) -> Outcome:
         worlds, agents = self._records
         if self._step is None:
             step_once = _one_lane(self.rules.kernel)[1]
-            self._step = _entry(step_once, worlds, agents, action.copy(), observation, rewards)
+            self._step = self.entry(step_once, worlds, agents, action.copy(), observation, rewards)
         return self._step(worlds, agents, action, observation, rewards)
 
     def global_state(self) -> Array:
@@ -106,10 +109,6 @@ class KernelWorld(World):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_step": None}
-
-
-def _entry(function: Compiled, *examples: Any) -> Callable[..., Any]:
-    return function.interpreted if is_plain() else function.specialised(*examples)
 
 
 @kernel

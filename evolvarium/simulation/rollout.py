@@ -60,7 +60,7 @@ class Simulator:
         outcomes = blank_outcomes(policies, task, episodes)
         batches: dict[Architecture, dict[int, KernelPolicy]] = {}
         for index, policy in enumerate(policies):
-            if isinstance(policy, KernelPolicy) and task.kernel is not None:
+            if isinstance(policy, KernelPolicy) and (task.kernel or task.library_kernel):
                 batches.setdefault(policy.architecture, {})[index] = policy
             else:
                 outcomes[index] = run_from_python(policy, task, episodes)
@@ -70,13 +70,14 @@ class Simulator:
 
     def run_rows(self, batch: PolicyBatch, rows: Array, task: Task, episodes: Episodes) -> Array:
         """Some of a batch's policies. They are run where they lie, since a row can be large."""
-        if task.kernel is None:
+        if not (task.kernel or task.library_kernel):
             return self.run([batch[row] for row in rows], task, episodes)
         check_fit(batch.architecture, task)
         outcomes = blank_outcomes(batch, task, episodes)
         order = batch.architecture.running_order(batch.parameters)
         is_wanted = np.bincount(rows, minlength=len(batch)) > 0
-        self.play(batch, order[is_wanted[order]], task, episodes, outcomes)
+        simulator = self if task.kernel else self.on_cpu
+        simulator.play(batch, order[is_wanted[order]], task, episodes, outcomes)
         outcomes[..., FITNESS] /= task.fitness_scale
         return outcomes[rows]
 
@@ -85,7 +86,7 @@ class Simulator:
     ) -> None:
         """Run these rows in this order, and fill in their outcomes, with returns for fitness."""
         architecture, parameters = batch.architecture, np.ascontiguousarray(batch.parameters)
-        rollout = _compiled_rollout(task.kernel, architecture.kernel)
+        rollout = _compiled_rollout(task.kernel or task.library_kernel, architecture.kernel)
         per_policy = len(episodes.seeds)
         jobs = rows[:, None] * per_policy + np.arange(per_policy)
 

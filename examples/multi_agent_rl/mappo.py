@@ -4,6 +4,7 @@ It needs `pip install torchrl`, and runs for some minutes.
 """
 
 import torch
+from pettingzoo.utils import BaseParallelWrapper
 from tensordict.nn import NormalParamExtractor, TensorDictModule
 from torchrl.envs import ExplorationType, PettingZooWrapper, set_exploration_type
 from torchrl.modules import MLP, ProbabilisticActor, TanhNormal
@@ -11,11 +12,22 @@ from torchrl.objectives import ClipPPOLoss
 
 import evolvarium
 
-CARTS, ROUNDS, FRAMES = 2, 60, 2000
-OPTIONS = {"n_agents": CARTS, "episode_steps": 500}
+CARTS, ROUNDS, FRAMES, HOLD = 2, 50, 2000, 5
+
+
+class HoldActions(BaseParallelWrapper):
+    """A hundredth of a second is too short for one action to show its worth."""
+
+    def step(self, actions):
+        for _ in range(HOLD):
+            transition = super().step(actions)
+            if not self.agents:
+                break
+        return transition
+
 
 torch.manual_seed(0)
-team = evolvarium.parallel_env("pendulums", **OPTIONS)
+team = HoldActions(evolvarium.parallel_env("pendulums", n_agents=CARTS, episode_steps=1000))
 env = PettingZooWrapper(team, return_state=True, seed=0)
 
 network = torch.nn.Sequential(MLP(10, 4, num_cells=[64, 64]), NormalParamExtractor())
@@ -41,19 +53,19 @@ loss.set_keys(
     action=env.action_key,
     **{name: ("agent", name) for name in ("value", "reward", "done", "terminated")},
 )
-loss.make_value_estimator(gamma=0.99, lmbda=0.95)
+loss.make_value_estimator(gamma=0.98, lmbda=0.95)
 optimiser = torch.optim.Adam(loss.parameters(), 1e-3)
 
 
 def fitness():
     with torch.no_grad(), set_exploration_type(ExplorationType.DETERMINISTIC):
-        return env.rollout(500, actor)["next", "agent", "info", "fitness"][-1, 0].item()
+        return env.rollout(1000, actor)["next", "agent", "info", "fitness"][-1, 0].item()
 
 
 for done in range(ROUNDS):
     if done % 5 == 0:
-        print(f"{done * FRAMES} steps: fitness {fitness():.3f}", flush=True)
-    with torch.no_grad():
+        print(f"{done * FRAMES} frames: fitness {fitness():.3f}", flush=True)
+    with torch.no_grad(), set_exploration_type(ExplorationType.RANDOM):
         frames = env.rollout(FRAMES, actor, break_when_any_done=False)
         frames["next", "agent", "reward"] *= 0.1
         loss.value_estimator(frames)
@@ -64,4 +76,4 @@ for done in range(ROUNDS):
             (terms["loss_objective"] + terms["loss_critic"]).backward()
             torch.nn.utils.clip_grad_norm_(loss.parameters(), 0.5)
             optimiser.step()
-print(f"{ROUNDS * FRAMES} steps: fitness {fitness():.3f}")
+print(f"{ROUNDS * FRAMES} frames: fitness {fitness():.3f}")

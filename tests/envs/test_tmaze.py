@@ -216,7 +216,7 @@ def test_each_interface_has_its_default_engine():
         == evolvarium.parallel_env("tmaze").task.engine
         == "pymunk"
     )
-    assert gym.make_vec(TMAZE).envs[0].task.engine == "pymunk"
+    assert gym.make_vec(TMAZE).task.engine == "pymunk"
     assert evolvarium.evaluate("zoo:tmaze-reference", "tmaze").engine == "compiled"
     run = evolvarium.train("age", "tmaze", generations=1, population=4, episode_steps=20)
     assert (run.settings.task.engine, run.engine) == ("compiled", "pymunk")

@@ -1,6 +1,6 @@
 """Any task as a Gymnasium vector environment. With a kernel, each copy is one lane."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
@@ -46,6 +46,8 @@ def vector_env(
     task, step_limit = task_and_limit(task, max_episode_steps, options)
     if isinstance(task, CompiledTask) and task.kernel is not None:
         return LaneVectorEnv(task, num_envs, step_limit, render_mode)
+    if isinstance(task, CompiledTask) and task.library_kernel is not None:
+        return ReplayedVectorEnv(task, num_envs, step_limit, render_mode)
     return LoopVectorEnv(task, num_envs, step_limit, render_mode)
 
 
@@ -104,15 +106,25 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
         }
         self.single_observation_space, self.single_action_space = spaces(task.body, task.n_agents)
         self.observation_space, self.action_space = spaces(task.body, self.num_envs, task.n_agents)
-        self._step_lanes: Compiled | None = None
-        self._worlds, self._agents = task.allocate(-(-self.num_envs // task.lanes), task.lanes)
+        self._step_lanes: Callable[..., None] | None = None
+        self._allocate()
         self.step_limit = step_limit
+        fields = {name: stored_name(name) for name in task.counters}
+        self._counters = [
+            (name, field, np.result_type(self._worlds[field], np.int64))
+            for name, field in fields.items()
+        ]
         self._violations = np.array(violation_names(task.violations), object)
-        self._free_start = task.start_numbers({})
+        self._free_start = np.array(task.start_numbers({}), np.float64)
         self._seeds = np.zeros(self.num_envs, np.uint64)
         self._ended = np.zeros(self.num_envs, bool)
+        self._everyone = np.ones(self.num_envs, bool)
         self._begun = False
         self._viewers = [Viewer(task, render_mode) for _ in range(self.num_envs) if render_mode]
+
+    def _allocate(self) -> None:
+        lanes = self.task.lanes
+        self._worlds, self._agents = self.task.allocate(-(-self.num_envs // lanes), lanes)
 
     def reset(
         self,
@@ -126,7 +138,7 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
             raise InputError(f"reset_mask must be a boolean array of shape ({self.num_envs},).")
         if not (self._begun or chosen.all()):
             raise NotRunningError("Reset all environments once before using reset_mask.")
-        start = self.task.checked_start(options)
+        start = np.array(self.task.checked_start(options), np.float64)
         self._seeds[chosen] = self._next_seeds(seed)[chosen]
         self._ended &= ~chosen
         self._begun = True
@@ -157,14 +169,21 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
         if not self._begun:
             raise NotRunningError
         actions = finite_actions(actions, self.action_space.shape or ())
-        np.copyto(self._seeds, successor(self._seeds), where=self._ended)
+        if np.count_nonzero(self._ended):
+            np.copyto(self._seeds, successor(self._seeds), where=self._ended)
         report = self._run(actions, self._ended, self._free_start)
         terminated, truncated = report.endings != 0, report.steps >= self.step_limit
         self._ended = terminated | truncated
-        info = self._info(report, np.ones(self.num_envs, bool))
+        info = self._info(report, self._everyone)
         return report.observations, report.reward, terminated, truncated, info
 
     def _run(self, actions: Array, restart: Array, start: Array) -> Report:
+        report = self._play(actions, restart, self._seeds, start)
+        if self.render_mode == "human":
+            self.render()
+        return report
+
+    def _play(self, actions: Array, restart: Array, seeds: Array, start: Array) -> Report:
         count = self.num_envs
         report = Report(
             np.empty(self.observation_space.shape or (), np.float32),
@@ -174,10 +193,10 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
             np.empty(count, np.int64),
             np.empty(count, np.int64),
         )
-        self._step_lanes = self._step_lanes or _many_lanes(self.task.compiled.kernel)
-        self._step_lanes(self._worlds, self._agents, actions, restart, self._seeds, start, report)
-        if self.render_mode == "human":
-            self.render()
+        arguments = self._worlds, self._agents, actions, restart, seeds, start, report
+        if self._step_lanes is None:
+            self._step_lanes = _many_lanes(self.task.compiled.kernel).specialised(*arguments)
+        self._step_lanes(*arguments)
         return report
 
     def _info(self, report: Report, present: Array) -> Info:
@@ -186,9 +205,8 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
             "fitness": report.total / self.task.fitness_scale,
             "violation": self._violations[report.endings],
         }
-        for name in self.task.counters:
-            counts = self._worlds[stored_name(name)].ravel()[: self.num_envs]
-            info[name] = counts.astype(np.result_type(counts, np.int64))
+        for name, field, kind in self._counters:
+            info[name] = self._worlds[field].ravel()[: self.num_envs].astype(kind)
         return info | {f"_{key}": present.copy() for key in info}
 
     def state(self) -> Array:
@@ -214,6 +232,35 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
     def close_extras(self, **kwargs: Any) -> None:
         for viewer in self._viewers:
             viewer.close()
+
+
+class ReplayedVectorEnv(LaneVectorEnv):
+    """For records that hold pointers. A copy plays the running episodes again."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._calls: list[tuple[Array, tuple[Array, Array, Array] | None]] = []
+        self._opened_in = np.zeros(self.num_envs, np.int64)  # the call that began each episode
+
+    def _run(self, actions: Array, restart: Array, start: Array) -> Report:
+        opening = None
+        if np.count_nonzero(restart):
+            opening = restart.copy(), self._seeds.copy(), start
+            self._opened_in[restart] = len(self._calls)
+            del self._calls[: (oldest := self._opened_in.min())]
+            self._opened_in -= oldest
+        self._calls.append((actions.copy(), opening))
+        return super()._run(actions, restart, start)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_worlds": None, "_agents": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._allocate()
+        no_opening = np.zeros(self.num_envs, bool), self._seeds, self._free_start
+        for actions, opening in self._calls:
+            self._play(actions, *(opening or no_opening))
 
 
 @cache

@@ -40,7 +40,6 @@ class TMaze(CompiledTask):
     characters = ("navigation_efficiency", "adaptivity")
     demo = Demo("zoo:tmaze", {"n_agents": 1})
     disturbance_keys = "s: swap the rewards"
-    lanes = MANY_LANES
     test_sets = 25
 
     n_agents: Whole = Field(1, ge=1, le=m.MOST_ROBOTS)
@@ -67,11 +66,24 @@ class TMaze(CompiledTask):
         return np.array([*m.IR_PLACES[self.ir_angle], math.cos(angle), math.sin(angle)], np.float32)
 
     def _rules_class(self) -> type[TaskRules]:
-        return RulesWithNoise
+        if self.physics == "compiled":
+            return RulesWithNoise
+        from evolvarium.envs.tmaze.pymunk_engine import PymunkRules
+
+        return PymunkRules
+
+    @property
+    def lanes(self) -> int:  # type: ignore[override]
+        return MANY_LANES if self.physics == "compiled" else 1
 
     @property
     def kernel(self) -> TaskKernel | None:
         return super().kernel if self.physics == "compiled" else None
+
+    @property
+    def library_kernel(self) -> TaskKernel | None:
+        has_our_world = type(self).world is TMaze.world
+        return super().kernel if self.physics == "pymunk" and has_our_world else None
 
     @property
     def engine(self) -> str:
