@@ -33,7 +33,7 @@ class PythonWorld(World):
         self.steps, self._total, self._episode_seed = 0, 0.0, seed
         self.counts = dict.fromkeys(self.task.counters, 0)
         observation = np.array(self.begin(seed, start), np.float32)
-        self._check(observation)
+        self._require_finite(observation)
         self.running = True
         return observation, self._info(np.zeros(self.task.n_agents))
 
@@ -49,10 +49,10 @@ class PythonWorld(World):
         truncated = self.steps >= self.task.episode_steps or self.cut_short()
         self.running = not (terminated or truncated)
         observation = np.array(observation, np.float32)
-        self._check(observation, reward)
+        self._require_finite(observation, reward)
         return observation, reward, bool(terminated), truncated, self._info(rewards)
 
-    def _check(self, observation: Array, reward: float = 0.0) -> None:
+    def _require_finite(self, observation: Array, reward: float = 0.0) -> None:
         # `argmax` stops at a NaN, and is several times quicker than `isnan` and `any`.
         if math.isnan(observation.item(observation.argmax())):
             what = "an observation that holds NaN"

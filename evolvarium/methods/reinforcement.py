@@ -18,6 +18,10 @@ class ReinforcementMethod(Method, LearningOptions):
     def decoder(self, task: Task) -> TrainedWeights:
         return TrainedWeights(task.body)
 
+    @classmethod
+    def learning_options(cls) -> set[str]:
+        return cls.model_fields.keys() - {"layers", "lstm", "normalise"}
+
     def check(self, task: Task) -> None:
         require_extra("rl")
         super().check(task)

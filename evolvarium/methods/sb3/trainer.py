@@ -13,9 +13,11 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from evolvarium.core.process_wide import LIBRARY_GLOBALS
 from evolvarium.core.seeds import Purpose, derived
+from evolvarium.kernels.policy import KernelPolicy
 from evolvarium.methods.sb3.experience import Experience
 from evolvarium.methods.sb3.export import export
 from evolvarium.methods.sb3.options import LearningOptions
+from evolvarium.methods.sb3.starting import load_weights
 from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.training.budget import Budget
 from evolvarium.training.method import Generation, Trainer
@@ -28,21 +30,29 @@ class Reinforcement(Trainer):
         self, method: LearningOptions, evaluator: Evaluator, seed: int, budget: Budget
     ) -> None:
         self._method, self._evaluator, self._budget = method, evaluator, budget
-        env = Experience([evaluator.task], method.slots, method.reward)
-        self._worlds = env.worlds
+        self._experience = Experience(evaluator.tasks, method.slots, method.reward)
         self._env = VecNormalize(
-            env, norm_obs=method.normalise, norm_reward=method.normalise, gamma=method.gamma
+            self._experience,
+            norm_obs=method.normalise,
+            norm_reward=method.normalise,
+            gamma=method.gamma,
         )
         self._first_episode_set = derived(seed, EPISODE_STREAM)
-        self._progress, self._episodes = 0.0, 0
+        self._progress, self._uncharged_episodes = 0.0, 0
         self._finished: list[float] = []
         self._generators: tuple[Any, ...] | None = None
-        longest_rollout = math.ceil((budget.steps or method.round_steps) / self._worlds)
+        steps_left = budget.steps - evaluator.steps if budget.steps else method.round_steps
+        longest_rollout = math.ceil(steps_left / self._experience.worlds)
+        # A run that goes on must not meet the episodes with which it began.
+        stream = (MODEL_STREAM, evaluator.steps) if evaluator.steps else (MODEL_STREAM,)
         with self._own_globals():
             self.model = method.new_model(
-                self._env, self._learning_rate, derived(seed, MODEL_STREAM) % 2**32, longest_rollout
+                self._env, self._learning_rate, derived(seed, *stream) % 2**32, longest_rollout
             )
             self.model.set_logger(Logger(None, []))  # the default one leaves a folder behind
+
+    def start_from(self, genomes: list[KernelPolicy]) -> None:
+        load_weights(self.model, self._env, genomes[0])
 
     def _learning_rate(self, _: float) -> float:
         """SB3's own progress starts afresh in every round."""
@@ -66,24 +76,26 @@ class Reinforcement(Trainer):
         evaluator, task = self._evaluator, self._evaluator.task
         self._progress = self._budget.share_used(generation, evaluator.evaluations, evaluator.steps)
         steps = min(self._method.round_steps, (self._budget.steps or math.inf) - evaluator.steps)
+        slots, worlds = self._experience.num_envs, self._experience.worlds
         before, self._finished = self.model.num_timesteps, []
         with self._own_globals():
-            self.model.learn(
-                int(steps) * task.n_agents, self._note_endings, reset_num_timesteps=False
-            )
-        self._episodes += len(self._finished)
-        evaluations = self._episodes // len(task.trials) - evaluator.evaluations
-        evaluator.charge(evaluations, (self.model.num_timesteps - before) // task.n_agents)
+            timesteps = math.ceil(steps * slots / worlds)
+            self.model.learn(timesteps, self._note_endings, reset_num_timesteps=False)
+        evaluations, self._uncharged_episodes = divmod(
+            self._uncharged_episodes + len(self._finished),
+            sum(len(each.trials) for each in evaluator.tasks),
+        )
+        evaluator.charge(evaluations, (self.model.num_timesteps - before) // slots * worlds)
 
         policy = export(self.model, task.body, self._env)
         episodes = task.episodes_for(Purpose.TRAINING, self._first_episode_set + generation)
         scores = evaluator.preview([policy], episodes)
         exploring = float(np.mean(self._finished or scores.fitness))
         record = {"best_fitness": float(scores.fitness[0]), "mean_fitness": exploring}
-        return Generation([policy], record | scores.metrics_of(0), not task.is_random)
+        return Generation([policy], record | scores.metrics_of(0), not evaluator.is_random)
 
     def _note_endings(self, variables: dict[str, Any], _: object) -> bool:
-        first_slots = variables["infos"][:: self._evaluator.task.n_agents]
+        first_slots = (variables["infos"][slot] for slot in self._experience.first_slots)
         self._finished += [info["fitness"] for info in first_slots if "fitness" in info]
         return True
 
