@@ -1,6 +1,10 @@
 from . import analysis as analysis
 from . import maths as maths
 from .analysis.explanation import analyze as analyze
+from .benchmarking.benchmark import Benchmark as Benchmark
+from .benchmarking.benchmark import benchmark as benchmark
+from .benchmarking.tuning import Tuning as Tuning
+from .benchmarking.tuning import tune as tune
 from .controllers.genes import Genes as Genes
 from .core.body import Actuator as Actuator
 from .core.body import Body as Body
@@ -21,6 +25,8 @@ from .envs.foreign.pettingzoo_task import from_pettingzoo as from_pettingzoo
 from .evolution.vectors import VectorEncoding as VectorEncoding
 from .experiments.comparison import compare as compare
 from .experiments.comparison import report as report
+from .experiments.results import Results as Results
+from .experiments.scheduler import Progress as Progress
 from .extending.conformance import check as check
 from .extending.plugins import register as register
 from .kernels.rules.errors import RuleError as RuleError

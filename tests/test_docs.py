@@ -1,6 +1,4 @@
-import csv
 import re
-import runpy
 import tomllib
 
 import pytest
@@ -38,14 +36,3 @@ def test_every_experiment_file_is_valid():
     ]
     plans += [make_plan(tomllib.loads(block)) for block in blocks("experiments.md", "toml")]
     assert len(plans) > 2
-
-
-def test_the_leaderboard_shows_the_results_of_its_experiments():
-    folder = ROOT / "benchmarks/leaderboard"
-    assert runpy.run_path(folder / "make.py")["page"]() == PAGES["leaderboard.md"].read_text(
-        "utf-8"
-    )
-    for path in folder.glob("*.toml"):
-        rows = csv.DictReader(path.with_suffix(".csv").read_text("utf-8").splitlines())
-        planned = {run.settings["seed"] for run in read_plan(path).runs()}
-        assert {int(row["seed"]) for row in rows} == planned

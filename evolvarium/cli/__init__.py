@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from evolvarium.cli import experiments, listing, replay, shared_options, training
+from evolvarium.cli import benchmarking, experiments, listing, replay, shared_options, training
 from evolvarium.cli.terminal import announce_compiling, complain
 from evolvarium.core.errors import InputError
 
@@ -26,6 +26,8 @@ app.command()(replay.watch)
 app.command()(replay.analyze)
 app.command()(experiments.compare)
 app.command()(experiments.report)
+app.command()(benchmarking.tune)
+app.command()(benchmarking.benchmark)
 app.command()(experiments.reproduce)
 app.command("list")(listing.list_all)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
@@ -20,6 +21,7 @@ Agents = Annotated[int | None, typer.Option("--agents", help="The number of agen
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Workers = Annotated[int | None, typer.Option(help="Cores to use.", show_default="all")]
 Device = Annotated[str, typer.Option(help="cpu, or cuda for an NVIDIA GPU.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 Assignments = Annotated[
     list[str] | None,
     typer.Option(
@@ -38,6 +40,17 @@ Conditions = Annotated[
 def count(description: str) -> typer.models.OptionInfo:
     """Taken as text, so that 1e6 is a count too."""
     return typer.Option(metavar="N", help=description)
+
+
+Generations = Annotated[str | None, count("A budget in generations.")]
+Evaluations = Annotated[str | None, count("A budget in evaluations.")]
+Steps = Annotated[str | None, count("A budget in world steps, such as 1e6.")]
+
+
+def as_assignments(options: Mapping[str, Any]) -> list[str]:
+    """The words that `options_from` reads back."""
+    spelt = {key: own if isinstance(own, str) else json.dumps(own) for key, own in options.items()}
+    return [word for key, text in spelt.items() for word in ("--set", f"{key}={text}")]
 
 
 def options_from(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:

@@ -1,23 +1,18 @@
 """The commands that make many runs."""
 
-import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evolvarium.cli.arguments import Assignments, Device, Workers, count, options_from
-from evolvarium.cli.terminal import ProgressBar, complain, console, print_table
+from evolvarium.cli.arguments import Assignments, Cluster, Device, Workers, count, options_from
+from evolvarium.cli.terminal import ProgressBar, complain, print_table, showing
 from evolvarium.core.errors import InputError
 
 if TYPE_CHECKING:
     from evolvarium.experiments.results import Results
-    from evolvarium.experiments.scheduler import Progress
 
 MOST_FAILURES_SHOWN = 10
-
-Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 
 
 def compare(
@@ -33,7 +28,7 @@ def compare(
     from evolvarium.experiments import comparison
 
     with ProgressBar(experiment.name) as bar:
-        show = _showing(bar, "Writing the report.")
+        show = showing(bar, "Writing the report.")
         results = comparison.compare(
             experiment, out, workers=workers, cluster=cluster, device=device, on_progress=show
         )
@@ -77,7 +72,7 @@ def reproduce(
             workers=workers,
             cluster=cluster,
             device=device,
-            on_progress=_showing(bar, "Analysing the runs."),
+            on_progress=showing(bar, "Analysing the runs."),
             **changes,
         )
     print_table([_folded(row) for row in found.verdicts])
@@ -93,20 +88,6 @@ def _folded(row: dict[str, str]) -> dict[str, str]:
         "evidence": f"paper: {row['paper']}\nours: {ours}\ndepartures: {row['departures']}",
         "verdict": row["verdict"],
     }
-
-
-def _showing(bar: ProgressBar, afterwards: str) -> Callable[["Progress"], None]:
-    logging.getLogger("distributed.client").disabled = True  # it logs tracebacks of what we report
-
-    def show(progress: "Progress") -> None:
-        total, finished, failed, under_way = progress
-        status = f"{finished} of {total} runs" + (f", {failed} failed" if failed else "")
-        share = (finished + failed + under_way) / total
-        bar.show(1 if finished + failed == total else min(share, 0.99), status)
-        if finished + failed == total:
-            console.print(afterwards)
-
-    return show
 
 
 def report(folder: Annotated[Path, typer.Argument(help="An experiment's folder.")]) -> None:

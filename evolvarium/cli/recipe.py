@@ -1,9 +1,9 @@
 """The command that makes a run again."""
 
-import json
 import shlex
 from typing import Any
 
+from evolvarium.cli.arguments import as_assignments
 from evolvarium.core.options import Options
 from evolvarium.training.settings import Settings, fastest_task
 
@@ -20,9 +20,7 @@ def training_command(settings: Settings) -> str:
         flags |= settings.budget.model_dump(exclude_none=True)
     for flag, value in (flags | {"seed": settings.seed}).items():
         words += [f"--{flag}", str(value)]
-    for key, value in changed.items():
-        words += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
-    return shlex.join(words)
+    return shlex.join(words + as_assignments(changed))
 
 
 def _changes(options: Options, defaults: Options) -> dict[str, Any]:

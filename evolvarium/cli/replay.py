@@ -9,36 +9,51 @@ import typer
 from evolvarium.cli.arguments import (
     Agents,
     Assignments,
+    Conditions,
     Device,
     PolicySource,
     Seed,
     Workers,
+    conditions_from,
     options_from,
 )
-from evolvarium.cli.terminal import console
+from evolvarium.cli.terminal import console, print_conditions
 
 
 def evaluate(
     policy: PolicySource,
     agents: Agents = None,
     seed: Seed = 0,
+    condition: Conditions = None,
     assignments: Assignments = None,
     workers: Workers = None,
     device: Device = "cpu",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a policy on its task, and on held-out episodes."""
+    from evolvarium.simulation.conditions import differences
     from evolvarium.training import evaluation
     from evolvarium.training.champion import load
 
-    loaded = load(policy)
-    task = loaded.settings.task.replace(**options_from(assignments, n_agents=agents))
-    scores = evaluation.evaluate(loaded, task, seed=seed, workers=workers, device=device)
-    held_out = evaluation.evaluate(loaded, task, workers=workers, device=device, held_out=True)
+    loaded, options = load(policy), options_from(assignments, n_agents=agents)
+    tasks = evaluation.tasks_for([loaded], None, conditions_from(condition), options)
+    conditions = differences(tasks) if len(tasks) > 1 else None
+    scores, held_out = (
+        evaluation.evaluate(
+            loaded,
+            tasks[0],
+            seed=seed,
+            conditions=conditions,
+            workers=workers,
+            device=device,
+            held_out=is_held_out,
+        )
+        for is_held_out in (False, True)
+    )
     result = {
         "method": loaded.settings.method.name,
-        "task": task.name,
-        "n_agents": task.n_agents,
+        "task": tasks[0].name,
+        **({} if conditions and "n_agents" in conditions[0] else {"n_agents": tasks[0].n_agents}),
         "fitness": float(scores.fitness[0]),
         "steps": int(scores.steps[0]),
         **scores.metrics_of(0),
@@ -46,11 +61,18 @@ def evaluate(
         "held_out": float(held_out.fitness[0]),
         "held_out_engine": held_out.engine,
     }
+    each = [
+        {"options": own, "fitness": float(seen.fitness[0]), "held_out": float(unseen.fitness[0])}
+        for own, seen, unseen in zip(
+            conditions or (), scores.by_condition, held_out.by_condition, strict=True
+        )
+    ]
     if as_json:
-        print(json.dumps(result))
+        print(json.dumps(result | ({"by_condition": each} if each else {})))
         return
     for key, value in result.items():
         print(f"{key:<22} {value:.3f}" if isinstance(value, float) else f"{key:<22} {value}")
+    print_conditions(each)
 
 
 def watch(

@@ -1,10 +1,15 @@
 """What the commands print. Results go to stdout; progress and errors go to stderr."""
 
 import logging
-from typing import Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import Progress as Bar
+
+if TYPE_CHECKING:
+    from evolvarium.experiments.scheduler import Progress
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -13,14 +18,27 @@ def complain(message: str) -> None:
     console.print(message, style="red")
 
 
-def print_table(rows: list[dict[str, str]]) -> None:
+def print_table(rows: list[dict[str, str]], title: str | None = None) -> None:
+    """With a title, it is a table of figures, and compact."""
     from rich.table import Column, Table
 
     if rows:
-        table = Table(*(Column(name, min_width=13) for name in rows[0]), show_lines=True)
+        table = Table(
+            *(Column(name, min_width=0 if title else 13) for name in rows[0]),
+            title=title,
+            show_lines=not title,
+        )
         for row in rows:
             table.add_row(*row.values())
         Console(markup=False, highlight=False, emoji=False).print(table)
+
+
+def print_conditions(by_condition: list[dict[str, Any]]) -> None:
+    from evolvarium.core.options import spelt_out
+
+    for each in by_condition:
+        scores = f"fitness {each['fitness']:.3f}, held-out {each['held_out']:.3f}"
+        print(f"  {spelt_out(each['options'])}: {scores}")
 
 
 class ProgressBar:
@@ -28,7 +46,7 @@ class ProgressBar:
 
     def __init__(self, title: str) -> None:
         self._title = title
-        self._bar = Progress(
+        self._bar = Bar(
             TextColumn("{task.description}", markup=False),
             BarColumn(bar_width=24),
             TaskProgressColumn(),
@@ -58,6 +76,19 @@ class ProgressBar:
         self._stop()
         if kind is KeyboardInterrupt:
             complain("Stopped. The same command resumes.")
+
+
+def showing(
+    bar: ProgressBar, afterwards: str = "", unit: str = "runs"
+) -> Callable[["Progress"], None]:
+    logging.getLogger("distributed.client").disabled = True  # it logs tracebacks of what we report
+
+    def show(progress: "Progress") -> None:
+        bar.show(progress.share, progress.status(unit))
+        if afterwards and progress.share >= 1:
+            console.print(afterwards)
+
+    return show
 
 
 def announce_compiling() -> None:

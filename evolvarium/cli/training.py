@@ -11,13 +11,16 @@ from evolvarium.cli.arguments import (
     Assignments,
     Conditions,
     Device,
+    Evaluations,
+    Generations,
     Seed,
+    Steps,
     Workers,
     conditions_from,
     count,
     options_from,
 )
-from evolvarium.cli.terminal import ProgressBar, console
+from evolvarium.cli.terminal import ProgressBar, console, print_conditions
 
 if TYPE_CHECKING:
     from evolvarium.training.result import RunSoFar
@@ -35,9 +38,9 @@ def train(
     ] = None,
     agents: Agents = None,
     seed: Seed = 0,
-    generations: Annotated[str | None, count("A budget in generations.")] = None,
-    evaluations: Annotated[str | None, count("A budget in evaluations.")] = None,
-    steps: Annotated[str | None, count("A budget in world steps, such as 1e6.")] = None,
+    generations: Generations = None,
+    evaluations: Evaluations = None,
+    steps: Steps = None,
     target: Annotated[float | None, typer.Option(help="Stop when the best reaches this.")] = None,
     start_from: Annotated[
         str | None, typer.Option(metavar="POLICY", help="A policy of this method to start from.")
@@ -49,7 +52,7 @@ def train(
     device: Device = "cpu",
 ) -> None:
     """Train a policy, and save it with its learning curve."""
-    from evolvarium.core.options import refuse_idle, spelt_out
+    from evolvarium.core.options import refuse_idle
     from evolvarium.envs.catalogue import task_class
     from evolvarium.training.catalogue import METHODS
     from evolvarium.training.champion import CHAMPION_FILE
@@ -76,7 +79,7 @@ def train(
     with ProgressBar(f"{settings.method.name} on {settings.task.name}") as bar:
 
         def show(run: "RunSoFar") -> None:
-            bar.show(run.progress, f"generation {run.generations}, best {run.best_score:.3f}")
+            bar.show(run.progress, run.status)
 
         run = train_with(settings, workers, device, out, show)
     if was_finished:
@@ -89,9 +92,7 @@ def train(
                 f"{name.replace('_', ' ')} {value:.2f}" for name, value in run.metrics.items()
             )
         )
-    for each in run.by_condition:
-        scores = f"fitness {each['fitness']:.3f}, held-out {each['held_out']:.3f}"
-        print(f"  {spelt_out(each['options'])}: {scores}")
+    print_conditions(run.by_condition)
     if settings.target is not None:
         verdict = "was reached in" if run.target_reached else "was not reached in"
         print(f"The target of {settings.target:g} {verdict} {len(run.history):,} generations.")

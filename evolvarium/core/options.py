@@ -84,7 +84,7 @@ class Named(Options):
         if "name" not in vars(cls):
             cls.name = cls.__name__
 
-    def code(self) -> tuple[Any, ...]:
+    def own_code(self) -> tuple[Any, ...]:
         """The classes and functions that decide what this part does."""
         return (type(self),)
 

@@ -1,6 +1,5 @@
 """The base of a task's world in plain Python."""
 
-import math
 from abc import abstractmethod
 from typing import Any
 
@@ -33,7 +32,7 @@ class PythonWorld(World):
         self.steps, self._total, self._episode_seed = 0, 0.0, seed
         self.counts = dict.fromkeys(self.task.counters, 0)
         observation = np.array(self.begin(seed, start), np.float32)
-        self._require_finite(observation)
+        self.check_finite(observation, 0.0, seed, 0)
         self.running = True
         return observation, self._info(np.zeros(self.task.n_agents))
 
@@ -49,19 +48,8 @@ class PythonWorld(World):
         truncated = self.steps >= self.task.episode_steps or self.cut_short()
         self.running = not (terminated or truncated)
         observation = np.array(observation, np.float32)
-        self._require_finite(observation, reward)
+        self.check_finite(observation, reward, self._episode_seed, self.steps)
         return observation, reward, bool(terminated), truncated, self._info(rewards)
-
-    def _require_finite(self, observation: Array, reward: float = 0.0) -> None:
-        # `argmax` stops at a NaN, and is several times quicker than `isnan` and `any`.
-        if math.isnan(observation.item(observation.argmax())):
-            what = "an observation that holds NaN"
-        elif not math.isfinite(reward):
-            what = f"a reward of {reward}"
-        else:
-            return
-        self.running = False
-        raise self.task.not_finite(what, self._episode_seed, self.steps)
 
     def _info(self, rewards: Array) -> Info:
         fitness = self._total / self.task.fitness_scale

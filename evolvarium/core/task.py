@@ -14,7 +14,7 @@ from evolvarium.core.offers import Analyses
 from evolvarium.core.options import Named, Whole
 from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose, episode_seed, purpose_of
-from evolvarium.core.transitions import Info, Snapshot, Transition
+from evolvarium.core.transitions import Info, Snapshot, Transition, not_finite_in
 
 MOST_AGENTS = 64
 MOST_EPISODE_STEPS = 10_000_000
@@ -57,6 +57,11 @@ class World(ABC):
     def truncate_after(self, steps: int) -> None:
         """Let episodes run on beyond the task's `episode_steps`."""
         self.task = self.task.model_copy(update={"episode_steps": steps})
+
+    def check_finite(self, observation: Array, reward: float, seed: int, step: int) -> None:
+        if what := not_finite_in(observation, reward):
+            self.running = False
+            raise self.task.not_finite(what, seed, step)
 
     def tallied(self, info: Info) -> list[float]:
         """The task's `tallies` so far, given the last step's `info`."""

@@ -1,5 +1,6 @@
 """What goes into a world's step, and what comes out."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -35,3 +36,11 @@ def finite_actions(actions: Any, shape: tuple[int, ...]) -> Array:
     if not np.isfinite(array).all():
         raise InputError(NOT_FINITE)
     return array
+
+
+def not_finite_in(observation: Array, reward: float) -> str | None:
+    """What a step gave that cannot be used, in words."""
+    # `argmax` stops at a NaN, and is several times quicker than `isnan` and `any`.
+    if math.isnan(observation.item(observation.argmax())):
+        return "an observation that holds NaN"
+    return None if math.isfinite(reward) else f"a reward of {reward}"

@@ -106,6 +106,11 @@ class CompiledTask(Task):
         return TaskRules
 
     @property
+    def may_give_nan(self) -> bool:
+        """The built-in tasks cannot, and are spared the check in every step."""
+        return not is_ours(type(self))
+
+    @property
     def compiled(self) -> TaskRules:
         return _built(self)[0]
 

@@ -64,6 +64,19 @@ def restart(views: Views) -> None:
         views.task.reset(views.world, views.agents)
         returned = views.task.sense(views.world, views.agents)
         assert returned is None, "sense() must return nothing. Set agent.observation instead."
+        stop_at_nan(views)
+
+
+def stop_at_nan(views: Views) -> None:
+    """A NaN spoils the return and ends the episode, so that the outcome shows its step."""
+    ledger = views.ledger
+    if ledger.may_give_nan:
+        is_sound = abs(ledger.total) < np.inf
+        for agent in views.team:
+            for value in agent.observation:
+                is_sound &= value == value
+        if not is_sound:
+            ledger.total, ledger.ended = np.nan, ledger.playing
 
 
 def clear_rewards(views: Views) -> None:
@@ -88,14 +101,14 @@ def advance(views: Views) -> Any:
     clear_rewards(views)
     returned = views.task.step(views.stepped_world, views.stepped_agents)
     assert returned is None, "step() must return nothing. Set agent.reward, or call world.end()."
-    ended = tally(views)
+    tally(views)
     views.task.sense(views.world, views.agents)
-    return ended
+    stop_at_nan(views)
+    return views.ledger.ended
 
 
 def report(views: Views) -> None:
     ledger = views.ledger
-    assert not ledger.ended or abs(ledger.total) < np.inf, "The task gave a NaN or infinite reward."
     ledger.outcome[FITNESS], ledger.outcome[STEPS] = ledger.total, ledger.steps
     place = FIRST_COUNTER
     for name in ledger.tallies:

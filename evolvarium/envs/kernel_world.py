@@ -37,6 +37,7 @@ class KernelWorld(World):
         self._observation_shape = (task.n_agents, len(task.body.sensors))
         self._violations = violation_names(task.violations)
         self._scale, self._episode_steps = task.fitness_scale, task.episode_steps
+        self._may_give_nan: bool = task.may_give_nan  # type: ignore[attr-defined]
         self._counters = {name: stored_name(name) for name in task.counters}
 
     @property
@@ -57,6 +58,9 @@ class KernelWorld(World):
         rewards = np.empty(self.task.n_agents)
         self.running, self._step = False, None
         self.begin(np.uint64(seed), start, observation, rewards)
+        self._episode_seed = seed
+        if self._may_give_nan:
+            self.check_finite(observation, 0.0, seed, 0)
         self.running = True
         return observation, {"rewards": rewards, "fitness": 0.0, "violation": None} | self._counts()
 
@@ -69,6 +73,8 @@ class KernelWorld(World):
         reward, total, endings, steps = self.advance(action, observation, rewards)
         if steps < 0:
             raise InputError(NOT_FINITE)
+        if self._may_give_nan:
+            self.check_finite(observation, reward, self._episode_seed, steps)
         truncated = steps >= self._episode_steps
         self.running = not (endings or truncated)
         violation = self._violations[endings]

@@ -36,6 +36,7 @@ class Declarations(NamedTuple):
     counters: tuple[str, ...]
     descriptors: tuple[str, ...]
     reset_options: tuple[str, ...]
+    may_give_nan: bool
 
 
 class TaskRules:
@@ -90,7 +91,16 @@ class TaskRules:
         ending = {"end": Method(episode.end), "has_ended": Method(episode.has_ended)}
         reasons = {"_reasons": (*given.violations, None)}
         return (
-            Outline("ledger", WORLD, ledger, {"own": (*self._world,), "tallies": self._tallies}),
+            Outline(
+                "ledger",
+                WORLD,
+                ledger,
+                {
+                    "own": (*self._world,),
+                    "tallies": self._tallies,
+                    "may_give_nan": given.may_give_nan,
+                },
+            ),
             Outline("agent", AGENTS, team, {"all": (*team,)}),
             Outline("world", WORLD, world, draws),
             Outline("agent", AGENTS, agent, {}),

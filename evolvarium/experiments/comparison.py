@@ -10,7 +10,7 @@ from evolvarium.experiments.experiment_file import make_plan, read_plan
 from evolvarium.experiments.folder import RESULTS_FILE, ExperimentFolder
 from evolvarium.experiments.machines import Machines
 from evolvarium.experiments.results import Results
-from evolvarium.experiments.scheduler import Progress
+from evolvarium.experiments.scheduler import Progress, shown_in_notebook
 from evolvarium.training.champion import Location
 from evolvarium.training.lock import locked
 
@@ -47,7 +47,7 @@ def compare(
         plan = read_plan(Path(experiment).expanduser(), folder.began_in_0_1)
     folder.check_free_for(plan)
     with contextlib.closing(Machines(workers, cluster, device)) as machines, locked(folder.path):
-        machines.carry_out(plan, folder, on_progress)
+        machines.carry_out(plan, folder, shown_in_notebook(on_progress, plan.title))
         return _written(folder)
 
 

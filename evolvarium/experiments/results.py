@@ -2,14 +2,17 @@
 
 import csv
 import io
+import statistics
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
+from evolvarium.core.notebook import html_table
 from evolvarium.core.options import spelt_out
-from evolvarium.experiments.folder import RESULTS_FILE, ExperimentFolder
+from evolvarium.experiments.folder import REPORT_FILE, RESULTS_FILE, ExperimentFolder
 from evolvarium.experiments.plan import Cell, Plan, PlannedRun
 from evolvarium.training.files import DamagedFileError, write_atomically
 from evolvarium.training.run_folder import ERROR_FILE
@@ -21,12 +24,23 @@ FIGURES = ("fitness", "held_out", "evaluations", "steps", "simulated_steps", "se
 
 @dataclass(frozen=True)
 class Results:
+    """An experiment's finished runs.
+
+    Attributes:
+        folder: it holds results.csv and report.html.
+        rows: one for each run, as in results.csv.
+        failures: the reason, by run.
+        planned: how many runs the experiment has.
+        metrics: the columns that are the tasks' own.
+        versions: all that the runs used, by library.
+    """
+
     folder: Path
-    rows: list[Row]  # as in results.csv
-    failures: dict[str, str]  # the reason, by run
+    rows: list[Row]
+    failures: dict[str, str]
     planned: int
-    metrics: list[str]  # the columns that are the task's own
-    versions: dict[str, set[str]]  # all that the runs used, by library
+    metrics: list[str]
+    versions: dict[str, set[str]]
     _by_cell: dict[str, list[Row]]
 
     @classmethod
@@ -59,6 +73,24 @@ class Results:
 
     def __repr__(self) -> str:
         return f"Results({len(self.rows)} of {self.planned} runs, {len(self.failures)} failed)"
+
+    def _repr_html_(self) -> str:
+        medians = [
+            {
+                key: own[0][key]
+                for key in takewhile(lambda key: key != "replicate", own[0])
+                if key != "method"
+            }
+            | {"runs": len(own)}
+            | {
+                key: statistics.median(row[key] for row in own if key in row)
+                for key in ("fitness", "held_out", *self.metrics)
+                if key in own[0]
+            }
+            for own in self._by_cell.values()
+            if own
+        ]
+        return html_table(medians, f"{self!r}: medians. The report is {self.folder / REPORT_FILE}")
 
     def of(self, cell: Cell) -> list[Row]:
         return self._by_cell[cell.key]

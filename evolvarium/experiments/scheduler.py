@@ -6,21 +6,57 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from evolvarium.core.notebook import NotebookBar
 from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.plan import Plan, PlannedRun
 from evolvarium.experiments.segment import Failed, Outcome, Paused, Segment, Work, registered_for
 from evolvarium.experiments.workers import Lost, Workers
 from evolvarium.training.files import write_atomically
-from evolvarium.training.run_folder import ERROR_FILE
+from evolvarium.training.run_folder import ERROR_FILE, RunFiles
 
 TRIES = 2  # of a segment whose worker is lost
 
 
 class Progress(NamedTuple):
+    """What `on_progress` gets. It counts runs, or in `tune` trials.
+
+    Attributes:
+        total: all that are planned.
+        finished: those that are done.
+        failed: those that ended with an error.
+        under_way: the parts of unfinished ones that are done, summed.
+    """
+
     total: int
     finished: int
     failed: int
-    under_way: float  # the parts of unfinished runs that are done, summed
+    under_way: float
+
+    @property
+    def share(self) -> float:
+        """From 0, to 1 only when all have ended."""
+        ended = self.finished + self.failed
+        return 1.0 if ended == self.total else min((ended + self.under_way) / self.total, 0.99)
+
+    def status(self, unit: str) -> str:
+        """Such as "3 of 10 runs, 1 failed", if `unit` is "runs"."""
+        return f"{self.finished} of {self.total} {unit}" + f", {self.failed} failed" * bool(
+            self.failed
+        )
+
+
+def shown_in_notebook(
+    on_progress: Callable[[Progress], None] | None, title: str, unit: str = "runs"
+) -> Callable[[Progress], None]:
+    bar = NotebookBar(title)
+
+    def tell(progress: Progress) -> None:
+        if bar.is_due(progress.share):
+            bar.show(progress.share, progress.status(unit))
+        if on_progress:
+            on_progress(progress)
+
+    return tell
 
 
 class Job(NamedTuple):
@@ -48,7 +84,7 @@ class Scheduler:
 
     def __init__(self, plan: Plan, folder: ExperimentFolder, queues: list[Queue]) -> None:
         self._plan, self._folder, self._queues = plan, folder, queues
-        self._registered = registered_for(plan)
+        self._registered = registered_for(cell.settings for cell in plan.cells)
         self._finished = sum(folder.of(run).is_finished for run in plan.runs())
         self._failed = 0
         self._under_way: dict[Future[Any], tuple[Queue, list[Job]]] = {}
@@ -121,7 +157,7 @@ class Scheduler:
             reason = " ".join(outcome.reason.split())
             write_atomically(folder.path / ERROR_FILE, f"{reason}\n\n{outcome.details}")
             self._failed += 1
-        else:
+        elif isinstance(outcome, RunFiles):
             folder.save_run(outcome)
             folder.drop_checkpoint()
             self._finished += 1

@@ -6,7 +6,7 @@ worker costs only seconds, and the coordinator is the only writer.
 
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -14,7 +14,6 @@ import cloudpickle
 
 from evolvarium import __version__
 from evolvarium.core.errors import InputError
-from evolvarium.experiments.plan import Plan
 from evolvarium.extending.plugins import Registered
 from evolvarium.simulation.gpu.errors import DeviceError
 from evolvarium.simulation.rollout import Simulator
@@ -44,7 +43,7 @@ class Failed(NamedTuple):
     so_far: RunFiles | None = None
 
 
-Outcome = RunFiles | Paused | Failed
+Outcome = RunFiles | Paused | Failed | float  # a float is a run that was made only for its score
 Work = Callable[[list[Segment]], list[Outcome]]
 
 
@@ -95,10 +94,10 @@ def advance_segment(
         return _failure(error, RunFiles.of_unfinished(training.champion(), training.history))
 
 
-def registered_for(plan: Plan) -> bytes:
+def registered_for(settings: Iterable[dict[str, Any]]) -> bytes:
     names = {
         str(name)
-        for own in (cell.settings for cell in plan.cells)
+        for own in settings
         for name in (own["task"], own["method"], own["method_options"].get("search"))
     }
     return cloudpickle.dumps(Registered.now(sorted(names)))

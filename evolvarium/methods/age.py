@@ -17,6 +17,7 @@ class ModularAge(EncodedMethod, AgeOptions):
 
     name = "modular-age"
     mutation_options = (*Rates._fields, "structural_rates_per")
+    tunable = {"length_limit": (2, 12), "rescaled": [True, False]}  # noqa: RUF012
 
     population: Whole = Field(1000, ge=2, le=MOST_POPULATION)
     selection: Selection = "tournament"

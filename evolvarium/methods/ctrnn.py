@@ -14,6 +14,13 @@ class Ctrnn(Controller):
     """A continuous-time recurrent network (CTRNN), evolved by CMA-ES."""
 
     name = "ctrnn"
+    tunable = {  # noqa: RUF012
+        "search": None,
+        "neurons": (2, 24),
+        "max_weight": (0.5, 50.0),
+        "max_time_constant": (1.0, 200.0),
+        "mutation_step": (0.0005, 0.25),
+    }
 
     neurons: Whole = Field(8, ge=1, le=256)  # at least one for each actuator
     max_weight: float = Field(2.5, gt=0, le=1000)

@@ -27,6 +27,14 @@ class CmaExperts(Controller):
     """Gated linear controllers that treat left and right alike, evolved by CMA-ES."""
 
     name = "cma-experts"
+    tunable = {  # noqa: RUF012
+        "search": None,
+        "experts": (1, 8),
+        "max_gate_weight": (10.0, 1000.0),
+        "max_weight": (1.0, 100.0),
+        "max_bias": (0.1, 10.0),
+        "mutation_step": (0.0005, 0.1),
+    }
     default_budget = Budget(evaluations=20_000)
 
     experts: Whole = Field(3, ge=1, le=64)

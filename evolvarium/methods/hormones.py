@@ -22,11 +22,25 @@ from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.training.evolutionary import Assessment, EncodedMethod
 
+# What the paper fixes is not tuned.
+CURVE_RANGES = {
+    "max_dose": (0.003, 3.0),
+    "max_drive": (0.03, 5.0),
+    "max_production": (0.01, 1.0),
+    "max_diffusion": (0.01, 1.0),
+    "mutation_step": (0.02, 1.0),
+}
+
 
 class Ahhs(EncodedMethod, RuleOptions):
     """Hormone controllers, evolved as rules (AHHS)."""
 
     name = "ahhs"
+    tunable = {  # noqa: RUF012
+        "max_dose": (0.05, 20.0),
+        "sensor_scale": (0.5, 1000.0),
+        "actuator_scale": (0.05, 20.0),
+    }
 
     def decoder(self, task: Task) -> RuleEncoding:
         return RuleEncoding(task.body, self)
@@ -72,6 +86,7 @@ class DirectTable(EncodedMethod, CurveOptions):
     """Hormone controllers whose table entries are evolved directly."""
 
     name = "direct-table"
+    tunable = CURVE_RANGES
 
     def decoder(self, task: Task) -> DirectTableEncoding:
         return DirectTableEncoding(task.body, self)
@@ -81,6 +96,7 @@ class Fourier(EncodedMethod, FourierOptions):
     """Hormone controllers whose tables are evolved as Fourier series."""
 
     name = "fourier"
+    tunable = CURVE_RANGES | {"mutation_rate": (0.003, 0.5)}
 
     def decoder(self, task: Task) -> FourierEncoding:
         return FourierEncoding(task.body, self)

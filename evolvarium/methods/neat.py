@@ -35,6 +35,15 @@ class Neat(EvolutionaryMethod):
 
     name = "neat"
     path_options = ("config",)
+    tunable = {  # noqa: RUF012
+        "config.weight_init_stdev": (0.05, 3.0),
+        "config.weight_mutate_rate": (0.05, 1.0),
+        "config.weight_mutate_power": (0.02, 2.0),
+        "config.bias_init_stdev": (0.02, 2.0),
+        "config.node_add_prob": (0.005, 0.5),
+        "config.compatibility_threshold": (0.3, 5.0),
+        "config.survival_threshold": (0.03, 0.5),
+    }
     activations: ClassVar[Functions] = {}
     aggregations: ClassVar[Functions] = {}
 
@@ -79,7 +88,7 @@ class Neat(EvolutionaryMethod):
         config.pop("fitness_criterion", None)
         return super().genome_options() | {"config": config}
 
-    def code(self) -> tuple[Any, ...]:
+    def own_code(self) -> tuple[Any, ...]:
         return (type(self), *self.activations.values(), *self.aggregations.values())
 
     def own_target(self) -> float | None:

@@ -9,6 +9,11 @@ class CmaMlp(EncodedMethod, WeightOptions):
     """A small neural network, evolved by CMA-ES."""
 
     name = "cma-mlp"
+    tunable = {  # noqa: RUF012
+        "layers": [[4], [8], [16], [32], [8, 8]],
+        "max_weight": (0.5, 50.0),
+        "mutation_step": (0.001, 0.25),
+    }
 
     search: str = "cma-es"
 

@@ -15,6 +15,8 @@ from evolvarium.training.method import GivenMethod, Method, Trainer
 
 
 class ReinforcementMethod(Method, LearningOptions):
+    tunable = {"learning_rate": (1e-4, 2e-2), "gamma": (0.9, 0.999)}  # noqa: RUF012
+
     def decoder(self, task: Task) -> TrainedWeights:
         return TrainedWeights(task.body)
 
@@ -37,6 +39,7 @@ class Ppo(ReinforcementMethod):
 
     name = "ppo"
     default_budget = Budget(steps=4_000_000)
+    tunable = {"epochs": (2, 20), "gae_lambda": (0.8, 1.0), "log_std_init": (-2.0, 0.5)}  # noqa: RUF012
 
     rollout_steps: Whole = Field(64, ge=2, le=1 << 16)
     epochs: Whole = Field(8, ge=1, le=1000)
@@ -107,6 +110,7 @@ class Sac(ReinforcementMethod):
 
     name = "sac"
     default_budget = Budget(steps=500_000)
+    tunable = {"tau": (0.002, 0.1)}  # noqa: RUF012
 
     slots: Whole = Field(16, ge=1, le=1 << 16)
     round_steps: Whole = Field(8192, ge=1, le=10**8)

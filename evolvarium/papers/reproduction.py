@@ -15,7 +15,7 @@ from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.machines import Machines
 from evolvarium.experiments.plan import Plan
 from evolvarium.experiments.results import Results
-from evolvarium.experiments.scheduler import Progress
+from evolvarium.experiments.scheduler import Progress, shown_in_notebook
 from evolvarium.papers.study import Study
 from evolvarium.papers.write_up import Reproduction, write_up
 from evolvarium.training.champion import Location
@@ -60,10 +60,11 @@ def reproduce(
     folders = {each: ExperimentFolder(path / EXPERIMENTS_FOLDER / each) for each in plans}
     for experiment, plan in plans.items():
         folders[experiment].check_free_for(plan)
+    on_progress = shown_in_notebook(on_progress, name)
     with contextlib.closing(Machines(workers, cluster, device)) as machines, locked(path):
         results: dict[str, Results] = {}
         for experiment, plan in plans.items():
-            tell = on_progress and partial(_tell, on_progress, plans.values(), results.values())
+            tell = partial(_tell, on_progress, plans.values(), results.values())
             with locked(folders[experiment].path):
                 machines.carry_out(plan, folders[experiment], tell)
                 results[experiment] = Results.read(plan, folders[experiment])

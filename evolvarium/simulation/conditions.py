@@ -1,6 +1,6 @@
 """Conditions: several settings of one task, on whose mean a policy is scored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,12 @@ def tasks_under(task: Task, conditions: Sequence[Condition] | None) -> tuple[Tas
         if tasks.count(each) > 1:
             raise InputError(f"The conditions hold {brief(condition)} twice.")
     return tasks
+
+
+def set_by_all(conditions: Sequence[Condition] | None, given: Iterable[str]) -> dict[str, str]:
+    """The given options that the conditions leave without effect, as `refuse_idle` takes them."""
+    covered = (key for key in given if conditions and all(key in each for each in conditions))
+    return dict.fromkeys(covered, "where every condition sets it")
 
 
 def differences(tasks: Sequence[Task]) -> tuple[dict[str, Any], ...]:

@@ -12,7 +12,7 @@ from evolvarium.core.arrays import Array, Records
 from evolvarium.core.errors import InputError, brief
 from evolvarium.core.policy import Policy
 from evolvarium.core.task import Episodes, Task, TaskKernel, World
-from evolvarium.envs.episode import FIRST_COUNTER, FITNESS, open_episode
+from evolvarium.envs.episode import FIRST_COUNTER, FITNESS, STEPS, open_episode
 from evolvarium.kernels.jit import Compiled, kernel
 from evolvarium.kernels.policy import (
     Architecture,
@@ -78,6 +78,11 @@ class Simulator:
         is_wanted = np.bincount(rows, minlength=len(batch)) > 0
         simulator = self if task.kernel else self.on_cpu
         simulator.play(batch, order[is_wanted[order]], task, episodes, outcomes)
+        for row, episode in np.argwhere(np.isnan(outcomes[..., FITNESS])):
+            seed, step = int(episodes.seeds[episode]), int(outcomes[row, episode, STEPS])
+            alone = Episodes(episodes.seeds[[episode]], episodes.starts[[episode]])
+            run_from_python(batch[int(row)], task, alone)  # which says what was not finite
+            raise task.not_finite("an infinite return", seed, step)
         outcomes[..., FITNESS] /= task.fitness_scale
         return outcomes[rows]
 

@@ -7,20 +7,30 @@ from typing import Self
 import numpy as np
 
 from evolvarium.core.arrays import Array
+from evolvarium.core.notebook import html_table
 from evolvarium.core.task import Task
 from evolvarium.envs.episode import FIRST_COUNTER, FITNESS, STEPS
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Arrays with one entry per policy."""
+    """Arrays with one entry for each policy.
 
-    fitness: Array  # the mean over episodes
-    steps: Array  # world steps, summed over episodes
-    episode_fitness: Array  # [policy, episode]
+    Attributes:
+        fitness: the mean over episodes, and then over conditions.
+        steps: world steps, summed over episodes.
+        episode_fitness: [policy, episode].
+        metrics: the task's, by name, such as "upright".
+        engine: on which they were measured.
+        by_condition: where the above are means over conditions, each one's own scores.
+    """
+
+    fitness: Array
+    steps: Array
+    episode_fitness: Array
     metrics: dict[str, Array]
     engine: str
-    by_condition: tuple["Scores", ...] = ()  # where the above are means over conditions
+    by_condition: tuple["Scores", ...] = ()
 
     @classmethod
     def of(cls, outcomes: Array, task: Task) -> Self:
@@ -65,5 +75,22 @@ class Scores:
             tuple(conditions),
         )
 
+    def _repr_html_(self) -> str:
+        rows = [
+            {
+                "policy": at,
+                "fitness": float(fitness),
+                **self.metrics_of(at),
+                "steps": self.steps[at],
+            }
+            | {
+                f"condition {number}": float(each.fitness[at])
+                for number, each in enumerate(self.by_condition)
+            }
+            for at, fitness in enumerate(self.fitness)
+        ]
+        return html_table(rows)
+
     def metrics_of(self, policy: int) -> dict[str, float]:
+        """One policy's metrics, given its place."""
         return {name: float(values[policy]) for name, values in self.metrics.items()}

@@ -7,7 +7,9 @@ from typing import Any
 from evolvarium import __version__
 from evolvarium.core.encoding import Json
 from evolvarium.core.errors import InputError, unknown
+from evolvarium.core.notebook import html_table
 from evolvarium.core.offers import Analyses, offered
+from evolvarium.core.options import spelt_out
 from evolvarium.core.policy import Gauge, Policy
 from evolvarium.core.registry import canonical
 from evolvarium.core.seeds import checked_seed
@@ -59,6 +61,18 @@ class TrainedPolicy:
 
     def save(self, path: Location) -> None:
         write_atomically(Path(path).expanduser(), self.to_text())
+
+    def _repr_html_(self) -> str:
+        method, task = self.settings.method, self.settings.task
+        options = {"n_agents": task.n_agents} | task.changed_options() | method.changed_options()
+        options |= self.settings.budget.model_dump(exclude_none=True)
+        if conditions := self.settings.conditions:
+            options = {key: options[key] for key in options if key not in conditions[0]}
+            options["conditions"] = "; ".join(map(spelt_out, conditions))
+        return html_table(
+            [{key: options[key] for key in options if not isinstance(options[key], dict)}],
+            repr(self),
+        )
 
     def __repr__(self) -> str:
         method, task = self.settings.method, self.settings.task

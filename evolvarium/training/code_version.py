@@ -27,7 +27,7 @@ class CodeVersion(Options):
     @classmethod
     def of(cls, settings: Settings) -> Self:
         method, task = settings.method, settings.task
-        parts = {f"method '{method.name}'": method.code(), f"task '{task.name}'": task.code()}
+        parts = {f"method '{method.name}'": method.own_code(), f"task '{task.name}'": task.own_code()}
         parts |= {f"search '{name}'": (kind,) for name, kind in method.named_searches().items()}
         digests = {name: _UsersCode(code) for name, code in parts.items()}
         found = {name: each.digest for name, each in digests.items() if each.has_any}

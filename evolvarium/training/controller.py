@@ -34,6 +34,12 @@ class Controller(EncodedMethod):
 
     precision: ClassVar[type] = np.float32  # of the genes that rules see, and of the memory
 
+    tunable: ClassVar[Mapping[str, Any]] = {
+        "search": ["genetic", "cma-es", "differential"],
+        "mutation_rate": (0.01, 1.0),
+        "mutation_step": (0.001, 1.0),
+    }
+
     mutation_rate: Share = 0.1  # the share of genes that a mutation moves
     mutation_step: Share = 0.1  # how far, as a share of their range; also CMA-ES's first step
 

@@ -10,7 +10,7 @@ from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
 from evolvarium.kernels.policy import PolicyBatch
-from evolvarium.simulation.conditions import Condition, tasks_under
+from evolvarium.simulation.conditions import Condition, set_by_all, tasks_under
 from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.simulation.gpu import open_simulator
 from evolvarium.simulation.rollout import Simulator
@@ -53,13 +53,9 @@ def evaluate(
         alone = isinstance(policies, str | Policy) or not isinstance(policies, Iterable)
         given: Any = [policies] if alone else policies
         policies = [as_policy(policy) for policy in given]
-    chosen = task_for(policies, task, task_options)
-    if task is None and conditions is None:
-        conditions = _own_conditions(policies, task_options)
+    tasks = tasks_for(policies, task, conditions, task_options)
     if not isinstance(policies, PolicyBatch):
         policies = [controller_of(policy) for policy in policies]
-    tasks = tasks_under(chosen, conditions)
-    refuse_idle(idle_among(task_options, tasks))
     with open_simulator(device, workers) as simulator:
         if held_out:
             return Scores.mean_of([held_out_scores(policies, each, simulator) for each in tasks])
@@ -77,6 +73,19 @@ def on_test_episodes(
 ) -> Scores:
     episodes = task.episodes_for(Purpose.TEST, sets=sets)
     return Scores.of(simulator.run(policies, task, episodes), task)
+
+
+def tasks_for(
+    policies: Sequence[Policy],
+    task: str | Task | None,
+    conditions: Sequence[Condition] | None,
+    options: dict[str, Any],
+) -> tuple[Task, ...]:
+    chosen = task_for(policies, task, options)
+    is_own = task is None and conditions is None
+    tasks = tasks_under(chosen, _own_conditions(policies, options) if is_own else conditions)
+    refuse_idle(idle_among(options, tasks) | set_by_all(conditions, options))
+    return tasks
 
 
 def _own_conditions(policies: Any, fixed: dict[str, Any]) -> list[Condition] | None:

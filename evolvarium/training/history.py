@@ -10,9 +10,11 @@ import numpy as np
 
 from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError
+from evolvarium.core.notebook import html_table
 from evolvarium.core.search import State
 
 COUNTS = ("generation", "evaluations", "steps")
+ROWS_SHOWN = 10  # in a notebook
 
 
 class History(Sequence[dict[str, float]]):
@@ -49,6 +51,12 @@ class History(Sequence[dict[str, float]]):
 
     def __repr__(self) -> str:
         return f"History({len(self)} generations of {', '.join(self.columns)})"
+
+    def _repr_html_(self) -> str:
+        shown = np.unique(np.linspace(0, len(self) - 1, min(len(self), ROWS_SHOWN)).astype(int))
+        return html_table(
+            [self[int(at)] for at in shown], f"{len(shown)} of {len(self):,} generations"
+        )
 
     def first(self, count: int) -> "History":
         return History(self.columns, self._values[: count * len(self.columns)])

@@ -1,6 +1,7 @@
 """The Method contract."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from evolvarium.core.encoding import Decoder
@@ -41,6 +42,8 @@ class Method(Named):
     """Subclasses give `decoder` and `trainer`; their fields are the method's options."""
 
     default_budget: ClassVar[Budget] = Budget(generations=200)
+    # What `tune` tries, by option: (low, high) or a list of choices. It adds to the parents'.
+    tunable: ClassVar[Mapping[str, Any]] = {}
     path_options: ClassVar[tuple[str, ...]] = ()  # in an experiment file, relative to that file
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """Making a stored run again, to see whether today's code may go on with it."""
 
 import contextlib
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,8 @@ from evolvarium.training.history import History
 from evolvarium.training.run import Training
 from evolvarium.training.run_folder import CHECKPOINT_FILE, RunFolder
 from evolvarium.training.settings import Settings
+
+SECONDS_WORTH_A_WORD = 10
 
 
 def check_same_behaviour(runs: Sequence[RunFolder], now: CodeVersion, simulator: Simulator) -> None:
@@ -31,6 +34,13 @@ def check_same_behaviour(runs: Sequence[RunFolder], now: CodeVersion, simulator:
     is_comparable = then is None or then.machine == now.machine  # release 0.1.0 noted none
     if edited:
         result = folder.result() if folder.is_finished else None
+        seconds = (result or folder.checkpoint_state()).get("seconds", 0)
+        if seconds > SECONDS_WORTH_A_WORD:
+            warnings.warn(
+                f"The {' and the '.join(edited)} changed, so the run in {folder.path} is made "
+                f"again to see whether that matters. It takes up to {seconds:,.0f} s.",
+                stacklevel=2,
+            )
         if not _is_made_again(settings, history, result, simulator):
             raise InputError(_refusal(folder, f"The {' and the '.join(edited)} changed"))
     elif history and is_comparable and _begins_otherwise(settings, history, simulator):

@@ -11,7 +11,7 @@ from evolvarium.core.options import idle_among
 from evolvarium.core.policy import Policy
 from evolvarium.core.task import Task
 from evolvarium.envs.catalogue import task_class
-from evolvarium.simulation.conditions import Condition
+from evolvarium.simulation.conditions import Condition, set_by_all
 from evolvarium.simulation.rollout import reset_policy
 from evolvarium.training.catalogue import METHODS
 from evolvarium.training.champion import Location, TrainedPolicy
@@ -55,10 +55,7 @@ def requested(
     idle = idle_among(given["method"], [settings.method]) | idle_among(
         given["task"], settings.tasks
     )
-    everywhere = {
-        key for key in given["task"] if conditions and all(key in each for each in conditions)
-    }
-    return settings, idle | dict.fromkeys(everywhere, "where every condition sets it")
+    return settings, idle | set_by_all(conditions, given["task"])
 
 
 def _parent(source: TrainedPolicy | Location, method: str | Method) -> TrainedPolicy:

@@ -1,15 +1,20 @@
 """What a run gives: when it is over, and while it goes on."""
 
+import pkgutil
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+from evolvarium.core.notebook import html_table
+from evolvarium.core.options import spelt_out
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.simulation.scores import Scores
 from evolvarium.training.champion import TrainedPolicy
 from evolvarium.training.evaluation import held_out_scores, on_test_episodes
 from evolvarium.training.history import History
 from evolvarium.training.settings import Settings
+
+LEARNING_CURVE = "evolvarium.analysis.plots.learning_curve:as_html"  # it loads matplotlib
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +54,18 @@ class Run:
     @property
     def settings(self) -> Settings:
         return self.champion.settings
+
+    def _repr_html_(self) -> str:
+        rows: list[dict[str, Any]] = [
+            {"fitness": self.fitness, "held_out": self.held_out, **self.metrics}
+        ]
+        rows[0] |= {name: getattr(self, name) for name in ("evaluations", "steps", "seconds")}
+        if self.by_condition:
+            rows[0] = {"condition": "mean"} | rows[0]
+        for each in self.by_condition:
+            scores = {name: each[name] for name in ("fitness", "held_out")}
+            rows.append({"condition": spelt_out(each["options"])} | scores | each["metrics"])
+        return html_table(rows) + pkgutil.resolve_name(LEARNING_CURVE)(self)
 
 
 class FinalScores(NamedTuple):
@@ -105,6 +122,11 @@ class RunSoFar:
     seconds: float
     _best: "Best" = field(repr=False)
     _history: History = field(repr=False)  # it goes on growing
+
+    @property
+    def status(self) -> str:
+        """A line to print."""
+        return f"generation {self.generations}, best {self.best_score:.3f}"
 
     @cached_property
     def history(self) -> History:

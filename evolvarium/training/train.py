@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evolvarium.core.errors import InputError
+from evolvarium.core.notebook import NotebookBar
 from evolvarium.core.options import refuse_idle
 from evolvarium.core.task import Task
 from evolvarium.simulation.conditions import Condition
@@ -131,6 +132,7 @@ def _explaining_lack_of_memory() -> Iterator[None]:
 
 def _carry_out(training: Training, on_generation: Observer | None, folder: RunFolder | None) -> Run:
     due = time.monotonic() + CHECKPOINT_SECONDS
+    bar = NotebookBar(f"{training.settings.method.name} on {training.settings.task.name}")
     with _keeping_the_champion(training, folder):
         while training.progress < 1:
             training.advance()
@@ -140,6 +142,8 @@ def _carry_out(training: Training, on_generation: Observer | None, folder: RunFo
                     folder.save_checkpoint(content)
                 now = time.monotonic()
                 due = now + max(CHECKPOINT_SECONDS, (now - started) / CHECKPOINT_SHARE)
+            if bar.is_due(training.progress):
+                bar.show(training.progress, training.so_far().status)
             if on_generation:
                 on_generation(training.so_far())
         run = training.finish()

@@ -41,7 +41,7 @@ def _evolving(encoding: type[Any]) -> type[Method]:
         def decoder(self, task: Task) -> Encoding:
             return encoding(task.body)
 
-        def code(self) -> tuple[Any, ...]:
+        def own_code(self) -> tuple[Any, ...]:
             return (encoding,)
 
     return Evolving
@@ -57,7 +57,7 @@ def _playing(policy: type[Any]) -> type[Method]:
         def trainer(self, evaluator: Evaluator, seed: int, budget: Budget) -> Trainer:
             return _Replay(evaluator, new_policy(policy, evaluator.task.body))
 
-        def code(self) -> tuple[Any, ...]:
+        def own_code(self) -> tuple[Any, ...]:
             return (policy,)
 
     return Playing

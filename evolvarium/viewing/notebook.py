@@ -5,12 +5,6 @@ import html
 import sys
 
 
-def in_notebook() -> bool:
-    """Spyder's console runs a kernel too, but shows no HTML."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return hasattr(shell, "kernel") and "spyder_kernels" not in sys.modules
-
-
 def show_gif(gif: bytes, description: str) -> None:
     """As HTML that holds the image, which every viewer and exporter of notebooks keeps."""
     source = f"data:image/gif;base64,{base64.b64encode(gif).decode()}"

@@ -5,10 +5,11 @@ from contextlib import closing
 from typing import Any
 
 from evolvarium.core.errors import InputError
+from evolvarium.core.notebook import in_notebook
 from evolvarium.core.policy import Policy
 from evolvarium.core.task import Task
 from evolvarium.training.champion import Location
-from evolvarium.viewing.notebook import in_notebook, show_gif
+from evolvarium.viewing.notebook import show_gif
 from evolvarium.viewing.playback import FASTEST, SLOWEST, Playback
 from evolvarium.viewing.recording import animation
 from evolvarium.viewing.window import NO_DISPLAY, QUIT_KEYS, Window, has_display, is_visible

@@ -1,39 +1,17 @@
 """The scheduler, with stand-ins for the processes that feed a GPU."""
 
-from concurrent.futures import Future
-
 import pytest
+from inline_workers import Inline
 
 from evolvarium.experiments.experiment_file import make_plan
 from evolvarium.experiments.folder import ExperimentFolder
 from evolvarium.experiments.results import Results
 from evolvarium.experiments.scheduler import Queue, Scheduler
 from evolvarium.experiments.segment import Paused, outcome_of, run_segments
-from evolvarium.experiments.workers import Lost, Workers
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.training.run import Training
 
 PLAN = make_plan({"task": "pendulums", "methods": "ahhs", "replicates": 3, "generations": 2})
-
-
-class Inline(Workers):
-    def __init__(self, losses=0):
-        self.losses, self.groups = losses, []
-
-    def capacity(self):
-        return 1
-
-    def start(self, work, segments):
-        self.groups.append(len(segments))
-        future = Future()
-        future.set_result(Lost("No GPU.") if len(self.groups) <= self.losses else work(segments))
-        return future
-
-    def collect(self, future):
-        return future.result()
-
-    def close(self):
-        pass
 
 
 def one_generation(settings, simulator, checkpoint):

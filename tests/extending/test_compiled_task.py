@@ -10,7 +10,7 @@ from pettingzoo.test import parallel_api_test
 from support import play
 
 import evolvarium
-from evolvarium import Actuator, Body, RuleError, Sensor
+from evolvarium import Actuator, Body, Sensor
 from evolvarium.envs.pendulums.task import Pendulums
 from evolvarium.viewing import demo
 from evolvarium.viewing.playback import Playback
@@ -204,7 +204,7 @@ def dividing(self, world, agents):
     [
         (racing(step=peeking), r"(?s)index \+ 1.*out of range"),
         (racing(step=lambda self, world, agents: True), "must return nothing"),
-        (racing(step=dividing), "NaN or infinite"),
+        (racing(step=dividing), "a reward of inf at step 1"),
         (racing(step=lambda self, world, agents: world.end("tripped")), "`violations`"),
         (racing(sense=lambda self, world, agents: world.end()), "Unknown field of world 'end'"),
         (racing(sense=peeking), "agent.reward cannot be changed"),
@@ -224,10 +224,34 @@ def test_the_checker_names_the_fault(part, message):
         evolvarium.check(part)
 
 
+def blinded(self, world, agents):
+    for runner in agents:
+        runner.observation[0] = np.nan if world.steps == 3 and world.seed == 5 else 0.0
+
+
 def test_a_reward_that_is_not_finite_stops_a_run():
     evolvarium.register("divided", racing(step=dividing))
-    with pytest.raises(RuleError, match="NaN or infinite reward"):
+    with pytest.raises(evolvarium.NotFiniteError, match="reward of inf at step 1 of the training"):
         evolvarium.train("ahhs", "divided")
+
+
+def test_a_nan_observation_is_named_with_its_episode_and_step_in_every_interface():
+    evolvarium.register("blinded", racing(sense=blinded, step=lambda self, world, agents: None))
+    champion = evolvarium.train("ahhs", "blinded", generations=1, population=4).champion
+    envs = gym.make_vec("evolvarium/blinded-v0", 8)
+
+    def step_all():
+        envs.reset(seed=0)
+        for _ in range(3):
+            envs.step(envs.action_space.sample())
+
+    for playing in (
+        lambda: evolvarium.evaluate(champion, seed=5),
+        lambda: play(gym.make("evolvarium/blinded-v0"), champion, seed=5),
+        step_all,
+    ):
+        with pytest.raises(evolvarium.NotFiniteError, match=r"holds NaN at step 3 .* seed 5\."):
+            playing()
 
 
 def test_a_team_of_none_is_refused():

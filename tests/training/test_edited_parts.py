@@ -85,6 +85,11 @@ def edit(tmp_path):
     sys.modules.pop("lab_in_a_notebook", None)
 
 
+def in_segments(settings, checkpoint=None):
+    made = segment.advance_segment(settings, Simulator(), checkpoint)
+    return in_segments(settings, made.checkpoint) if isinstance(made, segment.Paused) else made
+
+
 def train(out, **more):
     return evolvarium.train("lab-weights", "lab-homing", out=out, **(OPTIONS | more))
 
@@ -173,8 +178,8 @@ def test_an_experiment_never_pools_two_versions(edit, tmp_path):
         ),
         (
             "-np.ones(2), np.ones(2))",
-            "-np.ones(2), np.ones(2))\n        np.random.seed(0)\n    def mutate(self, genomes, rng):\n"
-            "        return genomes * np.random.rand()",
+            "-np.ones(2), np.ones(2))\n        np.random.seed(0)\n"
+            "    def mutate(self, genomes, rng):\n        return genomes * np.random.rand()",
             "global generator",
         ),
     ],
@@ -186,7 +191,7 @@ def test_state_that_a_checkpoint_would_lose_changes_no_result(
     unbroken = train(None)
     monkeypatch.setattr(segment, "SEGMENT_SECONDS", 0)
     with pytest.warns(UserWarning, match=message):
-        made = segment.advance_segment(unbroken.settings, Simulator(), None)
+        made = in_segments(unbroken.settings)
     assert made.history == unbroken.history.to_csv()
     with pytest.warns(UserWarning, match=message):
         continued = [train(tmp_path / "run", generations=count) for count in (2, 5)][-1]

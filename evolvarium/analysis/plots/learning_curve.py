@@ -1,8 +1,10 @@
 """One run's learning curve."""
 
+import base64
+
 from matplotlib.figure import Figure
 
-from evolvarium.analysis.plots.style import PaperFigure, colour, tidy
+from evolvarium.analysis.plots.style import PaperFigure, colour, rendered, tidy
 from evolvarium.training.result import Run
 
 MOST_POINTS = 5000
@@ -22,9 +24,17 @@ def learning_curve(run: Run) -> Figure:
         )
     axes.axhline(run.held_out, color=colour(2), linestyle="--", label="champion, held out")
     method, task = run.settings.method, run.settings.task
-    title = f"{method.name} on {task.name}, n_agents = {task.n_agents}, seed {run.settings.seed}"
+    teams = (
+        f"{len(run.by_condition)} conditions" if run.by_condition else f"n_agents = {task.n_agents}"
+    )
+    title = f"{method.name} on {task.name}, {teams}, seed {run.settings.seed}"
     axes.set_title(title, parse_math=False)
     axes.set(xlabel="generation", ylabel="fitness")
     axes.legend(frameon=False)
     tidy(axes)
     return figure
+
+
+def as_html(run: Run) -> str:
+    png = base64.b64encode(rendered(learning_curve(run), "png")).decode()
+    return f'<img alt="The learning curve" width="560" src="data:image/png;base64,{png}">'

@@ -15,7 +15,7 @@ from evolvarium.core.errors import InputError
 from evolvarium.core.options import Options, Whole
 from evolvarium.core.seeds import NUMBER_MASK, checked_seed, successor
 from evolvarium.core.task import Task, TaskKernel
-from evolvarium.core.transitions import Info, NotRunningError, finite_actions
+from evolvarium.core.transitions import Info, NotRunningError, finite_actions, not_finite_in
 from evolvarium.envs.adapters.gymnasium_env import TaskEnv, spaces, state_space_of
 from evolvarium.envs.adapters.keywords import LimitInSpec, task_and_limit
 from evolvarium.envs.adapters.viewer import RENDER_MODES, Viewer
@@ -119,7 +119,7 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
         self._seeds = np.zeros(self.num_envs, np.uint64)
         self._ended = np.zeros(self.num_envs, bool)
         self._everyone = np.ones(self.num_envs, bool)
-        self._begun = False
+        self._begun, self._may_give_nan = False, task.may_give_nan
         self._viewers = [Viewer(task, render_mode) for _ in range(self.num_envs) if render_mode]
 
     def _allocate(self) -> None:
@@ -179,6 +179,10 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
 
     def _run(self, actions: Array, restart: Array, start: Array) -> Report:
         report = self._play(actions, restart, self._seeds, start)
+        for index in np.flatnonzero(np.isnan(report.total)) if self._may_give_nan else ():
+            what = not_finite_in(report.observations[index], report.reward[index])
+            seed, step = int(self._seeds[index]), int(report.steps[index])
+            raise self.task.not_finite(what or "an infinite return", seed, step)
         if self.render_mode == "human":
             self.render()
         return report

@@ -43,7 +43,7 @@ class GymnasiumTask(ForeignTask):
         spaces = AgentSpaces(self.name, env.observation_space, env.action_space, rounds)
         return Facts(spaces, tuple(map(type, _layers(env))))
 
-    def code(self) -> tuple[Any, ...]:
+    def own_code(self) -> tuple[Any, ...]:
         entry = self.spec.entry_point
         return (
             load_env_creator(entry) if isinstance(entry, str) else entry,

@@ -87,7 +87,7 @@ class PettingZooTask(ForeignTask):
         )
         return Facts(spaces, (type(env), type(getattr(env, "unwrapped", env))), agents)
 
-    def code(self) -> tuple[Any, ...]:
+    def own_code(self) -> tuple[Any, ...]:
         return type(self).factory, *self.facts.classes
 
     def world(self) -> "PettingZooWorld":

@@ -45,7 +45,7 @@ class ForeignTask(Task):
     def inspect(self, env: Any) -> Facts: ...
 
     @abstractmethod
-    def code(self) -> tuple[Any, ...]:
+    def own_code(self) -> tuple[Any, ...]:
         """The user's objects that decide how the task behaves."""
 
     @cached_property

@@ -8,10 +8,16 @@ from evolvarium.experiments.reporting.summary import MEASURES, MOST_FOR_ALL_PAIR
 
 Rows = list[list[str]]
 
+SIGNIFICANCE = r"$^{*}p < 0.05$, $^{**}p < 0.01$, $^{***}p < 0.001$."
+
 
 def latex_table(groups: list[Group]) -> str:
-    """One box, so that it can go wherever a single table can."""
     tables = [_summary(groups), *([_tests(groups)] if any(each.pairs for each in groups) else [])]
+    return in_one_box(tables)
+
+
+def in_one_box(tables: list[str]) -> str:
+    """So that they can go wherever a single table can."""
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
@@ -28,7 +34,7 @@ def _summary(groups: list[Group]) -> str:
             [
                 as_latex(sample.name),
                 str(len(sample.rows)),
-                *map(_estimate, sample.estimates.values()),
+                *map(latex_estimate, sample.estimates.values()),
                 f"{sample.median('seconds'):.1f}",
             ]
             for sample in group.samples
@@ -38,7 +44,7 @@ def _summary(groups: list[Group]) -> str:
     notes = ["Medians over runs."]
     if any(sample.estimates["fitness"].interval for group in groups for sample in group.samples):
         notes[0] += r" Square brackets hold exact 95\% confidence intervals."
-    return _tabular("lrllr", [r"& Runs & Fitness & Held-out score & Seconds \\"], rows, notes)
+    return tabular("lrllr", [r"& Runs & Fitness & Held-out score & Seconds \\"], rows, notes)
 
 
 def _tests(groups: list[Group]) -> str:
@@ -46,7 +52,7 @@ def _tests(groups: list[Group]) -> str:
         group.name: [
             [
                 " vs.\\ ".join(as_latex(group.samples[at].name) for at in (first, second)),
-                *(cell for test in tests.values() for cell in _test(test)),
+                *(cell for test in tests.values() for cell in latex_test(test)),
             ]
             for first, second, tests in group.main_pairs(*MEASURES)
         ]
@@ -62,14 +68,14 @@ def _tests(groups: list[Group]) -> str:
         "$A$ is the chance that a run of the first beats a run of the second.",
         "Two-sided rank-sum tests; $p$ has Holm's correction over each measure's tests "
         f"({sum(len(group.pairs) for group in groups)} in all).",
-        r"$^{*}p < 0.05$, $^{**}p < 0.01$, $^{***}p < 0.001$.",
+        SIGNIFICANCE,
     ]
     if any(len(group.samples) > MOST_FOR_ALL_PAIRS for group in groups):
         notes += [f"Among over {MOST_FOR_ALL_PAIRS} rivals, only pairs with the best are shown."]
-    return _tabular("lrlrl", head, rows, notes)
+    return tabular("lrlrl", head, rows, notes)
 
 
-def _tabular(columns: str, head: list[str], rows: dict[str, Rows], notes: Iterable[str]) -> str:
+def tabular(columns: str, head: list[str], rows: dict[str, Rows], notes: Iterable[str]) -> str:
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", *head]
     for name, own in rows.items():
         lines += [
@@ -81,14 +87,14 @@ def _tabular(columns: str, head: list[str], rows: dict[str, Rows], notes: Iterab
     return " \\\\\n".join([table, *(rf"\footnotesize {note}" for note in notes)])
 
 
-def _estimate(estimate: Estimate) -> str:
+def latex_estimate(estimate: Estimate) -> str:
     def number(value: float) -> str:
         return f"${rounded(value)}$"
 
     return f"{number(estimate.median)} {estimate.spread(number)}".strip()
 
 
-def _test(test: Comparison) -> list[str]:
+def latex_test(test: Comparison) -> list[str]:
     digits, _, exponent = f"{test.adjusted_p:.2g}".partition("e")
     p = rf"{digits} \times 10^{{{int(exponent)}}}" if exponent else digits
     return [f"{test.superiority:.2f}", f"${p}{{}}^{{{test.stars}}}$" if test.stars else f"${p}$"]

@@ -39,10 +39,15 @@ def _save_figures(
     group: Group, colours: dict[str, str], folder: ExperimentFolder
 ) -> list[tuple[str, bytes]]:
     """Write each as a PDF, and return its description and SVG."""
-    stem = "-".join(re.findall(r"\w+(?:\.\w+)?", group.name, re.ASCII))
-    if not 0 < len(stem) <= LONGEST_FILE_STEM:
-        stem = f"{stem[:LONGEST_FILE_STEM]}-{fingerprint(group.name)[:8]}"
+    stem = file_stem(group.name)
     return [
         (description, save_figure(plot, folder.path / FIGURES_FOLDER / f"{name}_{stem}", "pdf"))
         for name, description, plot in figures(group, colours, folder)
     ]
+
+
+def file_stem(title: str) -> str:
+    stem = "-".join(re.findall(r"\w+(?:\.\w+)?", title, re.ASCII))
+    if 0 < len(stem) <= LONGEST_FILE_STEM:
+        return stem
+    return f"{stem[:LONGEST_FILE_STEM]}-{fingerprint(title)[:8]}"

@@ -1,0 +1,1 @@
+"""Tuning a method, and ranking it among the published runs of the built-in ones."""
