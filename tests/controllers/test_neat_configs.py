@@ -268,7 +268,7 @@ def test_own_functions_act_in_saved_policies(activation, aggregation, tmp_path):
         ]
         expected = math.cos(bias + math.hypot(*inputs))
         assert policy.act([observation])[0, key] == pytest.approx(expected, abs=1e-6)
-    assert math.cos in policy.settings.method.code()
+    assert math.cos in policy.settings.method.own_code()
     stock = Neat().decoder(TASK).config.genome_config
     assert stock.activation_defs.get("tanh") is neat.activations.tanh_activation
 

@@ -232,9 +232,9 @@ def test_an_id_is_taken_as_it_is_registered_now(registered):
     assert fitness() == -15
     task = make_task("Own-v0")
     assert {Echo, gym.wrappers.TimeLimit} <= {
-        part for part in task.code() if isinstance(part, type)
+        part for part in task.own_code() if isinstance(part, type)
     }
-    assert task.code()[1]["pay"]([2]) == -2
+    assert task.own_code()[1]["pay"]([2]) == -2
 
 
 SCRIPT = """
