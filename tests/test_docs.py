@@ -1,6 +1,7 @@
 import re
 import tomllib
 
+import jupytext
 import pytest
 from support import ROOT, python
 
@@ -17,7 +18,9 @@ def blocks(name, language):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "python")])
 def test_a_pages_code_runs(name, tmp_path):
-    (tmp_path / "page.py").write_text("\n".join(blocks(name, "python")), encoding="utf-8")
+    # The tutorial's tuning and benchmark take minutes, so they get less of everything.
+    code = "\n".join(blocks(name, "python")).replace("trials=24", "trials=2, runs=1, generations=2")
+    (tmp_path / "page.py").write_text(code.replace("replicates=10", "replicates=1"), "utf-8")
     done = python("page.py", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
 
@@ -26,6 +29,15 @@ def test_a_pages_code_runs(name, tmp_path):
 def test_links_lead_somewhere(name):
     links = re.findall(r"\]\((?!http)([^)#]+)", PAGES[name].read_text(encoding="utf-8"))
     assert [link for link in links if not (PAGES[name].parent / link).exists()] == []
+
+
+def test_the_tutorials_notebook_is_made_from_its_page():
+    """`make docs/tutorial.ipynb` makes it again."""
+    page, notebook = (jupytext.read(ROOT / f"docs/tutorial.{kind}") for kind in ("md", "ipynb"))
+    assert [cell.source for cell in notebook.cells] == [cell.source for cell in page.cells]
+    assert [cell.cell_type for cell in page.cells].count("code") == len(
+        blocks("tutorial.md", "python")
+    )
 
 
 def test_every_experiment_file_is_valid():

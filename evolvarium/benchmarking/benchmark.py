@@ -1,15 +1,17 @@
 """`benchmark`: a method's place among the published runs of the built-in ones."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from evolvarium.analysis.statistics import Comparison, compare_pairs
+from evolvarium.benchmarking.page import figure_path, write_benchmark
 from evolvarium.benchmarking.ranking import Entry, Table, tables
 from evolvarium.benchmarking.suites import Suite, runs_of, suite_named
 from evolvarium.core.errors import InputError
-from evolvarium.core.notebook import html_table
+from evolvarium.core.notebook import html_image, html_table
 from evolvarium.experiments.comparison import compare
 from evolvarium.experiments.results import Row, csv_text
 from evolvarium.experiments.scheduler import Progress
@@ -41,10 +43,16 @@ class Benchmark:
         return f"Benchmark({'; '.join(places)})"
 
     def _repr_html_(self) -> str:
-        hidden = ("is_yours", "p")
-        return html_table(
-            [{key: row[key] for key in row if key not in hidden} for row in self.rows]
-        )
+        hidden = ("setting", "is_yours", "p")
+        shown = []
+        for setting, rows in itertools.groupby(self.rows, lambda row: row["setting"]):
+            table = [{key: row[key] for key in row if key not in hidden} for row in rows]
+            boxes = Path(f"{figure_path(self.folder, setting)}.png")
+            shown += [
+                html_table(table, setting),
+                html_image(boxes.read_bytes(), "png", "Box plots"),
+            ]
+        return "".join(shown)
 
 
 def benchmark(
@@ -136,8 +144,6 @@ def _write(
     tests: dict[tuple[str, str], Comparison],
     rows: list[Row],
 ) -> None:
-    from evolvarium.benchmarking.page import write_benchmark
-
     columns = dict.fromkeys(key for row in rows for key in row)
     write_benchmark(folder / PAGE_FILE, suite, name, ranked, tests)
     write_atomically(folder / RANKING_FILE, csv_text([*columns], rows))

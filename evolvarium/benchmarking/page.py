@@ -48,9 +48,12 @@ def _boxes(table: Table, name: str, folder: Path) -> bytes:
         series, [each.values(table.measure) for each in table.entries], [], MEASURES[table.measure]
     )
     figure.set_figheight(0.8 + 0.27 * len(series))
-    return save_figure(
-        figure, folder / FIGURES_FOLDER / f"benchmark_{file_stem(table.title)}", "pdf", "png"
-    )
+    return save_figure(figure, figure_path(folder, table.title), "pdf", "png")
+
+
+def figure_path(folder: Path, title: str) -> Path:
+    """Without its suffix."""
+    return folder / FIGURES_FOLDER / f"benchmark_{file_stem(title)}"
 
 
 def _latex(ranked: list[Table], name: str, tests: Tests) -> str:

@@ -1,5 +1,6 @@
 """Tables and progress in a notebook's cell."""
 
+import base64
 import html
 import math
 import sys
@@ -31,6 +32,21 @@ def html_table(rows: Sequence[Mapping[str, Any]], caption: str = "") -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore"><p>{_text(caption)}</p>{table}</div>'
 
 
+def html_image(content: bytes, file_format: str, description: str) -> str:
+    """It holds the image, so every viewer and exporter of notebooks keeps it."""
+    source = f"data:image/{file_format};base64,{base64.b64encode(content).decode()}"
+    return f'<img alt="{html.escape(description)}" src="{source}">'
+
+
+def display(content: str, description: str, **how: Any) -> Any:
+    """Show HTML in the current cell."""
+    return sys.modules["IPython"].display.display(_bundle(content, description), raw=True, **how)
+
+
+def _bundle(content: str, description: str) -> dict[str, str]:
+    return {"text/html": content, "text/plain": description}
+
+
 def _text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
@@ -51,11 +67,8 @@ class NotebookBar:
     def show(self, share: float, status: str) -> None:
         text = f"{self._title}: {status}"
         bar = f'<progress max="1" value="{share:.3f}"></progress> {html.escape(text)}'
-        content = {"text/html": bar, "text/plain": text}
         if self._handle is None:
-            self._handle = sys.modules["IPython"].display.display(
-                content, raw=True, display_id=True
-            )
+            self._handle = display(bar, text, display_id=True)
         else:
-            self._handle.update(content, raw=True)
+            self._handle.update(_bundle(bar, text), raw=True)
         self._due = time.monotonic() + REFRESH_SECONDS

@@ -21,16 +21,22 @@ FRAMEWORKS = ("gymnasium", "pettingzoo", "neat")  # users' parts come wrapped in
 class CodeVersion(Options):
     """Equal digests mean equal code. Other digests may still mean equal behaviour."""
 
-    parts: dict[str, str]  # a digest for each part that has users' code, such as "task 'maze'"
+    parts: dict[str, str]  # a digest for each part that is not built in, such as "task 'maze'"
     machine: str | None = None  # on which the run can be made again to the last bit
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
         method, task = settings.method, settings.task
-        parts = {f"method '{method.name}'": method.own_code(), f"task '{task.name}'": task.own_code()}
+        parts = {
+            f"method '{method.name}'": method.own_code(),
+            f"task '{task.name}'": task.own_code(),
+        }
         parts |= {f"search '{name}'": (kind,) for name, kind in method.named_searches().items()}
-        digests = {name: _UsersCode(code) for name, code in parts.items()}
-        found = {name: each.digest for name, each in digests.items() if each.has_any}
+        found = {
+            name: _UsersCode(code).digest
+            for name, code in parts.items()
+            if not all(map(is_ours, code))
+        }
         return cls(parts=found, machine=_this_machine())
 
     def edited_since(self, earlier: "CodeVersion") -> list[str]:
@@ -56,7 +62,6 @@ class _UsersCode(Fingerprint):
     """All that it can reach, with no file names or line numbers. Libraries count by name alone."""
 
     def __init__(self, code: tuple[Any, ...]) -> None:
-        self.has_any = False
         self._packages = {_module_of(each).partition(".")[0] for each in code} - {*FRAMEWORKS}
         super().__init__(*code)
 
@@ -72,7 +77,6 @@ class _UsersCode(Fingerprint):
         if isinstance(value, type):
             self._note(value.__name__)
             for base in filter(self._is_users, value.__mro__):
-                self.has_any = True
                 members = vars(base).items()
                 self._add(
                     tuple(each for each in members if callable(each[1]) or each[0][:2] != "__")
@@ -92,7 +96,6 @@ class _UsersCode(Fingerprint):
     def _add_function(self, function: FunctionType) -> None:
         if not self._is_users(function):  # it came in a wrapper
             return
-        self.has_any = True
         names = dict.fromkeys(names_in(function.__code__))
         self.names.update(names)
         space = function.__globals__

@@ -5,11 +5,10 @@ from contextlib import closing
 from typing import Any
 
 from evolvarium.core.errors import InputError
-from evolvarium.core.notebook import in_notebook
+from evolvarium.core.notebook import display, html_image, in_notebook
 from evolvarium.core.policy import Policy
 from evolvarium.core.task import Task
 from evolvarium.training.champion import Location
-from evolvarium.viewing.notebook import show_gif
 from evolvarium.viewing.playback import FASTEST, SLOWEST, Playback
 from evolvarium.viewing.recording import animation
 from evolvarium.viewing.window import NO_DISPLAY, QUIT_KEYS, Window, has_display, is_visible
@@ -99,7 +98,8 @@ def watch(
     playback = Playback(policy, task, seed, task_options)
     pace = playback.pace(speed, seconds)
     if inline:
-        show_gif(animation(playback, pace, finish=True), f"{playback.name} on {playback.task.name}")
+        title = f"{playback.name} on {playback.task.name}"
+        display(html_image(animation(playback, pace, finish=True), "gif", title), title)
     else:
         with closing(playback.world):
             _play_in_a_window(playback, pace.speed)

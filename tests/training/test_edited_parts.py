@@ -4,6 +4,7 @@ import shutil
 import sys
 import types
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from support import contents, outcome
@@ -147,6 +148,22 @@ def test_a_change_outside_the_code_is_found_too(is_from_0_1, edit, tmp_path):
     (tmp_path / "data.txt").write_text("-1")
     with pytest.raises(evolvarium.InputError, match="something that it reads"):
         train(tmp_path / "run")
+
+
+def test_an_id_that_is_registered_anew_is_another_task(tmp_path):
+    def train_with_gravity(gravity):
+        gym.registry.pop("Heavy-v0", None)
+        gym.register(
+            "Heavy-v0",
+            gym.spec("Pendulum-v1").entry_point,
+            max_episode_steps=3,
+            kwargs={"g": gravity},
+        )
+        return evolvarium.train("cma-mlp", "Heavy-v0", generations=1, population=6, out=tmp_path)
+
+    assert train_with_gravity(10).seconds == train_with_gravity(10).seconds
+    with pytest.raises(evolvarium.InputError, match="task 'Heavy-v0' changed"):
+        train_with_gravity(20)
 
 
 def test_a_part_that_never_repeats_itself_is_not_taken_for_edited(edit, tmp_path):

@@ -1,10 +1,9 @@
 """One run's learning curve."""
 
-import base64
-
 from matplotlib.figure import Figure
 
 from evolvarium.analysis.plots.style import PaperFigure, colour, rendered, tidy
+from evolvarium.core.notebook import html_image
 from evolvarium.training.result import Run
 
 MOST_POINTS = 5000
@@ -36,5 +35,4 @@ def learning_curve(run: Run) -> Figure:
 
 
 def as_html(run: Run) -> str:
-    png = base64.b64encode(rendered(learning_curve(run), "png")).decode()
-    return f'<img alt="The learning curve" width="560" src="data:image/png;base64,{png}">'
+    return html_image(rendered(learning_curve(run), "png"), "png", "The learning curve")
