@@ -30,7 +30,7 @@ class PythonWorld(World):
 
     def reset(self, seed: int, start: Array) -> tuple[Array, Info]:
         self.steps, self._total, self._episode_seed = 0, 0.0, seed
-        self.counts = dict.fromkeys(self.task.counters, 0)
+        self.counts = dict.fromkeys(self.task.tallies, 0)
         observation = np.array(self.begin(seed, start), np.float32)
         self.check_finite(observation, 0.0, seed, 0)
         self.running = True

@@ -207,6 +207,7 @@ def test_state_that_a_checkpoint_would_lose_changes_no_result(
     edit(old, new)
     unbroken = train(None)
     monkeypatch.setattr(segment, "SEGMENT_SECONDS", 0)
+    monkeypatch.setattr(segment, "RESTORING_SHARE", 1e9)
     with pytest.warns(UserWarning, match=message):
         made = in_segments(unbroken.settings)
     assert made.history == unbroken.history.to_csv()
