@@ -15,5 +15,5 @@ def relu(x: Real) -> Real:
 
 
 def wrap_angle(angle: Real) -> Real:
-    """The same direction as an angle from -pi to pi."""
+    """The same direction as `angle`, in radians from -pi to pi."""
     return angle - math.tau * math.floor(angle / math.tau + 0.5)

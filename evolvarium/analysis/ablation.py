@@ -11,8 +11,15 @@ from evolvarium.core.task import Task
 
 
 class Ablations(NamedTuple):
+    """What `ablations` found.
+
+    Attributes:
+        intact: the fitness with nothing switched off.
+        losses: the fitness that is lost without each part, by name. A negative one is a gain.
+    """
+
     intact: float
-    losses: dict[str, float]  # by part; a negative one is a gain
+    losses: dict[str, float]
 
 
 class _Blinded:
@@ -32,9 +39,19 @@ class _Blinded:
 def ablations(
     policy: Source, task: str | Task | None = None, *, sets: int | None = None, **task_options: Any
 ) -> Ablations:
-    """Of each sensor, and of each part that the policy's own `ablations()` switch off.
+    """Switch off each sensor in turn, and each part that the policy's own `ablations()` names.
 
-    All play the same episodes: on a random task `sets` of its test trials, by default all.
+    Args:
+        policy: a policy, or anything that `load` takes.
+        task: a task or its name; by default the one that the policy was trained on.
+        sets: of a random task's test trials, which all play; by default all of them.
+        **task_options: such as `n_agents`.
+
+    Returns:
+        The fitness that each loss costs.
+
+    Raises:
+        InputError: an argument is wrong, or the policy does not fit the task.
     """
     subject = Subject.of(policy, task, task_options)
     variants = {

@@ -41,9 +41,15 @@ COMPILED, INTERPRETED = Effort(32, 1000, 41, 2e9), Effort(8, 100, 11, 1e6)
 
 
 class Explanation:
-    """What each section of an analysis is given: the `policy`, the `task` and one `episode`.
+    """What a section of `analyze` is given. A part offers its own sections from `analyses()`.
 
     A section returns a matplotlib figure and its caption, or raises `NotApplicableError`.
+
+    Attributes:
+        policy: the one to explain.
+        task: on which it plays.
+        seed: as given to `analyze`.
+        episode: the `Trace` of one episode.
     """
 
     def __init__(self, subject: Subject, seed: int = 0) -> None:
@@ -141,9 +147,20 @@ class Explanation:
 def analyze(
     policy: Source, out: Location, task: str | Task | None = None, *, seed: int = 0, **options: Any
 ) -> Path:
-    """Write analysis.html, and its figures as PDFs, into the folder `out`. Returns the page.
+    """Write one page with every analysis that applies to a policy.
 
-    `options` are the task's. An earlier analysis in that folder is replaced.
+    Args:
+        policy: an object with `reset()` and `act(observation)`, or anything that `load` takes.
+        out: a folder for analysis.html, and its figures as PDFs. An earlier analysis is replaced.
+        task: a task or its name; by default the one that the policy was trained on.
+        seed: picks the episode that is traced, and the mutants.
+        **options: the task's, such as `n_agents`.
+
+    Returns:
+        The page's path.
+
+    Raises:
+        InputError: an option is wrong, or the policy does not fit the task.
     """
     explanation = Explanation(Subject.of(policy, task, options), seed)
     folder, left_out = Path(out).expanduser(), {}

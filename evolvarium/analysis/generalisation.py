@@ -17,9 +17,20 @@ def transfer(
     sets: int | None = None,
     **task_options: Any,
 ) -> dict[int, float]:
-    """Fitness by the number of agents, by default 1 to 5 or as many as the task takes.
+    """Score a policy in teams of other sizes, with no further training.
 
-    A random task is played on `sets` of its test trials, by default all.
+    Args:
+        policy: a policy, or anything that `load` takes.
+        task: a task or its name; by default the one that the policy was trained on.
+        sizes: numbers of agents; by default 1 to 5, or as many as the task takes.
+        sets: of a random task's test trials; by default all of them.
+        **task_options: such as `episode_steps`.
+
+    Returns:
+        The fitness by the number of agents.
+
+    Raises:
+        InputError: an argument is wrong, or the policy does not fit the task.
     """
     _, controller, task = Subject.of(policy, task, task_options)
     if sizes is None:

@@ -28,20 +28,34 @@ ARROWS = 17  # along each axis
 
 
 class Mappings(NamedTuple):
-    """Curves over 128 even steps from 0 to 1. Hormone k changes h by offset + H_h * slope."""
+    """A hormone controller as curves, each with 128 entries for inputs from 0 to 1.
+
+    In a step, hormone k changes hormone h by `offset`, plus `slope` times the level of h.
+
+    Attributes:
+        body: the agents'.
+        sensing: [sensor, h, entry], the dose that a reading adds.
+        offset: [k, h, entry].
+        slope: [k, h, entry].
+        actuating: [actuator, k, entry], what a level adds to an actuator.
+        production: [h], what each step adds.
+        decay: [h], the share that each step removes.
+        diffusion: [h], the rate of flow between compartments.
+        rules: [rule, k, h, entry], each rule's part of `offset`. It is empty if there are no rules.
+    """
 
     body: Body
-    sensing: Array  # [sensor, h, entry]
-    offset: Array  # [k, h, entry]
-    slope: Array  # [k, h, entry]
-    actuating: Array  # [actuator, k, entry]
-    production: Array  # [h]
+    sensing: Array
+    offset: Array
+    slope: Array
+    actuating: Array
+    production: Array
     decay: Array
     diffusion: Array
-    rules: Array  # [rule, k, h, entry]: each rule's part of `offset`; empty if it has no rules
+    rules: Array
 
     def sensor_doses(self, observations: Array) -> Array:
-        """From [..., sensor] to [..., side, hormone]."""
+        """Return the doses [..., side, hormone] that `observations` [..., sensor] add."""
         shares = sensor_shares(self.body, observations)
         doses = self.sensing[np.arange(len(self.sensing)), :, nearest_entry(shares)]
         sides = wiring(self.body).place_of_sensor[:, 0]
@@ -49,7 +63,10 @@ class Mappings(NamedTuple):
         return np.stack([each.sum(axis=-2) for each in own_side], axis=-2)
 
     def change(self, levels: Array) -> Array:
-        """Of levels [..., hormone] in one step, without sensors and diffusion: equation 14."""
+        """Return one step's change of `levels` [..., hormone], without sensors and diffusion.
+
+        This is equation 14 of the hormone paper.
+        """
         sources = np.arange(len(self.decay))
         offset, slope = (
             table[sources, :, nearest_entry(levels)].sum(axis=-2)
@@ -59,19 +76,45 @@ class Mappings(NamedTuple):
 
 
 class Bifurcation(NamedTuple):
-    doses: Array  # the constant sum of the sensors' doses
-    levels: Array  # [dose, step]: where the hormone settles
+    """What `bifurcation` found.
+
+    Attributes:
+        doses: the constant doses that were tried.
+        levels: [dose, step], the hormone's over 60 steps, after 400 in which it settles.
+    """
+
+    doses: Array
+    levels: Array
 
 
 class VectorField(NamedTuple):
+    """What `vector_field` found.
+
+    Attributes:
+        axes: the names of its two axes.
+        points: [row, column, axis], a grid of levels.
+        changes: the same shape, one step's change at each point.
+        trajectory: [step, axis], the first agent's levels in the episode.
+    """
+
     axes: list[str]
-    points: Array  # [row, column, axis]
-    changes: Array  # the same
-    trajectory: Array  # [step, axis], of the first agent
+    points: Array
+    changes: Array
+    trajectory: Array
 
 
 def mappings(policy: Source) -> Mappings:
-    """The summed mappings from sensors to hormones, among hormones, and on to the actuators."""
+    """Sum a hormone controller's rules into curves: from sensors, among hormones, to actuators.
+
+    Args:
+        policy: a hormone controller, or anything that `load` takes.
+
+    Returns:
+        The curves.
+
+    Raises:
+        NotApplicableError: it is no hormone controller.
+    """
     policy = as_policy(policy)
     controller = controller_of(policy)
     if not isinstance(controller, KernelPolicy) or not isinstance(
@@ -103,9 +146,18 @@ def mappings(policy: Source) -> Mappings:
 def mappings_over_generations(
     policy: Source, count: int = 6, most_steps: float = math.inf
 ) -> dict[int, Mappings]:
-    """Those of the best so far, at up to `count` generations. The run is made again from its seed.
+    """Make a hormone controller's run again from its seed, to see how its `mappings` evolved.
 
-    It is given up as soon as it looks like taking over `most_steps` agent-steps.
+    Args:
+        policy: from `train`, or anything that `load` takes.
+        count: at how many generations to look, at most. The first and the last are among them.
+        most_steps: it gives up as soon as the run looks like taking more agent-steps.
+
+    Returns:
+        Those of the best so far, by generation.
+
+    Raises:
+        NotApplicableError: it is no hormone controller, or its run cannot be made again.
     """
     mappings(policy)
     champion = trained(policy)
@@ -129,7 +181,20 @@ def mappings_over_generations(
 
 
 def bifurcation(policy: Source, hormone: int = 0, doses: Array | None = None) -> Bifurcation:
-    """A lone compartment, in which the sensors add a constant dose, by default -1 to 1."""
+    """Find where a hormone settles in a lone compartment, when the sensors add a constant dose.
+
+    Args:
+        policy: a hormone controller, or anything that `load` takes.
+        hormone: its index.
+        doses: those to try; by default 501 from -1 to 1.
+
+    Returns:
+        The levels that it visits under each dose.
+
+    Raises:
+        InputError: there is no such hormone.
+        NotApplicableError: it is no hormone controller.
+    """
     curves = mappings(policy)
     if not 0 <= hormone < len(curves.decay):
         raise InputError(f"hormone must be from 0 to {len(curves.decay) - 1}, not {hormone}.")
@@ -144,9 +209,20 @@ def bifurcation(policy: Source, hormone: int = 0, doses: Array | None = None) ->
 
 
 def vector_field(policy: Source, episode: Trace) -> VectorField:
-    """Without sensors, over the first two hormones of a compartment, the others at their means.
+    """Find where a compartment's first two hormones go without sensors, from any two levels.
 
-    With one hormone, it is over an agent's two compartments, with the diffusion between them.
+    Other hormones stay at their means. With only one, the plane is that of an agent's two
+    compartments, with the diffusion between them.
+
+    Args:
+        policy: a hormone controller, or anything that `load` takes.
+        episode: its `trace`.
+
+    Returns:
+        The arrows, and the path that the first agent's hormones took.
+
+    Raises:
+        NotApplicableError: it is no hormone controller, or has one hormone in one compartment.
     """
     curves, hormones = mappings(policy), episode.inner
     if len(hormones.labels) < 2:

@@ -15,9 +15,17 @@ NOTICEABLE = 0.05
 
 
 class MutationEffects(NamedTuple):
-    parent: float  # its fitness
-    changes: Array  # [mutant]: of fitness
-    characters: dict[str, Array]  # [mutant]: each one's relative change
+    """What `mutation_effects` found.
+
+    Attributes:
+        parent: its fitness.
+        changes: each mutant's fitness, less the parent's.
+        characters: for each of the task's `characters`, each mutant's relative change.
+    """
+
+    parent: float
+    changes: Array
+    characters: dict[str, Array]
 
     @property
     def robustness(self) -> float:
@@ -26,13 +34,18 @@ class MutationEffects(NamedTuple):
 
     @property
     def pleiotropic(self) -> Array:
-        """Which mutants differ from the parent by over 5% in every character."""
+        """Which mutants differ from the parent by over 5% in every character.
+
+        Raises:
+            NotApplicableError: the task names no `characters`.
+        """
         if not self.characters:
             raise NotApplicableError("Pleiotropy needs a task that names its `characters`.")
         return np.abs(list(self.characters.values())).min(axis=0) > NOTICEABLE
 
     @property
     def pleiotropy(self) -> float:
+        """The share of mutants that are `pleiotropic`."""
         return float(self.pleiotropic.mean())
 
 
@@ -44,7 +57,22 @@ def mutation_effects(
     seed: int = 0,
     **task_options: Any,
 ) -> MutationEffects:
-    """Each mutant has had the method's mutations once. All play the parent's own test trials."""
+    """Mutate a policy once, many times over, and score all mutants on the same test trials.
+
+    Args:
+        policy: from `train`, or anything that `load` takes.
+        task: a task or its name; by default the one that the policy was trained on.
+        mutants: how many, up to 100,000.
+        seed: decides the mutations.
+        **task_options: such as `n_agents`.
+
+    Returns:
+        How each mutant differs from its parent.
+
+    Raises:
+        InputError: an argument is wrong.
+        NotApplicableError: the policy has no genome, or its method no mutations.
+    """
     champion = trained(policy)
     method, task = champion.settings.method, Subject.of(champion, task, task_options).task
     if not isinstance(method, EvolutionaryMethod):

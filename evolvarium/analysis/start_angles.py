@@ -18,15 +18,37 @@ MOST_ANGLES = 1001
 
 
 class AngleMap(NamedTuple):
+    """What `start_angle_map` found.
+
+    Attributes:
+        angles: those that were tried, from 0 to 2 pi.
+        fitness: [first pendulum's angle, second's]. For one cart it has one axis.
+        paper_start: those pendulums' angles in the paper.
+    """
+
     angles: Array
-    fitness: Array  # [first pendulum's angle, second's]; one axis for one cart
+    fitness: Array
     paper_start: list[float]
 
 
 def start_angle_map(
     policy: Source, task: str | Task | None = None, *, angles: int = 41, **task_options: Any
 ) -> AngleMap:
-    """Fitness from each start of the first two pendulums. The others start as in the paper."""
+    """Score a policy from each start of the first two pendulums. Others start as in the paper.
+
+    Args:
+        policy: a policy, or anything that `load` takes.
+        task: the pendulums; by default as the policy was trained on them.
+        angles: how many for each pendulum, from 2 to 1,001.
+        **task_options: such as `n_agents`.
+
+    Returns:
+        The fitness from each start.
+
+    Raises:
+        InputError: an argument is wrong.
+        NotApplicableError: the task is another.
+    """
     _, controller, task = Subject.of(policy, task, task_options)
     if not isinstance(task, Pendulums):
         raise NotApplicableError("Only the pendulums have start angles.")

@@ -24,20 +24,38 @@ NEARLY = 0.8  # of the highest echo: a period's multiples echo as well as it doe
 
 
 class Series(NamedTuple):
-    values: Array  # [step, agent, label]
+    """Some values of every agent over an episode.
+
+    Attributes:
+        values: [step, agent, label].
+        labels: a name for each.
+        low: the bottom of their scale; 0 by default.
+        high: its top; 1 by default.
+    """
+
+    values: Array
     labels: list[str]
     low: float = 0.0
     high: float = 1.0
 
 
 class Trace(NamedTuple):
-    """Row t holds the world, what was sensed of it, and the policy's answer."""
+    """One episode. Row t holds the world, what was sensed of it, and the policy's answer.
 
-    world: dict[str, Array]  # [step, agent]
+    Attributes:
+        world: for each of the task's `traced`, an array [step, agent].
+        sensors: the observations.
+        state: the policy's gauges, by name.
+        actions: as the policy gave them.
+        rewards: the agents' mean in each step.
+        fitness: the episode's.
+    """
+
+    world: dict[str, Array]
     sensors: Series
-    state: dict[str, Series]  # the policy's gauges
+    state: dict[str, Series]
     actions: Series
-    rewards: Array  # [step]
+    rewards: Array
     fitness: float
 
     @property
@@ -53,7 +71,15 @@ class Trace(NamedTuple):
 
 
 class Correlations(NamedTuple):
-    r: Array  # [label, sensor]; 0 where either never changes
+    """What `sensor_correlations` found.
+
+    Attributes:
+        r: [label, sensor]. It is 0 where either never changes.
+        labels: the names of the inner values.
+        sensors: those of the sensors.
+    """
+
+    r: Array
     labels: list[str]
     sensors: list[str]
 
@@ -66,7 +92,20 @@ class Correlations(NamedTuple):
 def trace(
     policy: Source, task: str | Task | None = None, *, seed: int = 0, **task_options: Any
 ) -> Trace:
-    """The first episode that `evaluate` plays with this seed, up to 100,000 steps of it."""
+    """Play one episode, and keep all that happens in it, for up to 100,000 steps.
+
+    Args:
+        policy: a policy, or anything that `load` takes.
+        task: a task or its name; by default the one that the policy was trained on.
+        seed: it plays the first episode that `evaluate` plays with this one.
+        **task_options: such as `n_agents`.
+
+    Returns:
+        The sensors, the policy's state, the actions and the rewards in each step.
+
+    Raises:
+        InputError: an argument is wrong, or the policy does not fit the task.
+    """
     _, controller, task = Subject.of(policy, task, task_options)
     (episode_seed, *_), (start, *_) = task.episodes_for(Purpose.TRAINING, checked_seed(seed))
     rows: list[tuple[Any, ...]] = []
@@ -95,7 +134,17 @@ def trace(
 
 
 def sensor_correlations(episode: Trace) -> Correlations:
-    """Pearson's r between the changes of each inner value and of each sensor, over all agents."""
+    """Correlate the changes of a policy's inner values with those of its sensors, over all agents.
+
+    Args:
+        episode: from `trace`. Its `inner` values are used.
+
+    Returns:
+        Pearson's r for each pair.
+
+    Raises:
+        NotApplicableError: the episode has fewer than 3 steps.
+    """
     if len(episode.rewards) < 3:
         raise NotApplicableError("The episode is too short to correlate.")
 
@@ -110,7 +159,19 @@ def sensor_correlations(episode: Trace) -> Correlations:
 
 
 def oscillation_periods(series: Series, window: int = WINDOW) -> Array:
-    """[window, agent, label], in steps. NaN where nothing repeats within half a window."""
+    """Find how often values repeat, in each window of an episode.
+
+    Args:
+        series: of a `Trace`, such as its `inner`.
+        window: its length in steps.
+
+    Returns:
+        Periods in steps, [window, agent, label]. NaN where nothing repeats within half a window.
+
+    Raises:
+        InputError: the window has fewer than 8 steps.
+        NotApplicableError: the episode is shorter than a window.
+    """
     if window < 8:
         raise InputError(f"A window must hold at least 8 steps, not {window}.")
     windows = len(series.values) // window

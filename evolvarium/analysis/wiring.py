@@ -13,26 +13,54 @@ from evolvarium.training.evaluation import as_policy, controller_of
 
 
 class Link(NamedTuple):
+    """A connection in a `Network`.
+
+    Attributes:
+        source: the node that it comes from.
+        target: the node that it goes to.
+        weight: when an episode starts. For a modulation, it is the strongest term.
+        modulates: whether it makes the target's weights change, instead of passing a signal.
+    """
+
     source: int
     target: int
-    weight: float  # at birth; for a modulation, its strongest term
+    weight: float
     modulates: bool
 
 
 class Module(NamedTuple):
+    """A group of neurons in a `Network`.
+
+    Attributes:
+        neurons: their nodes.
+        sensors: the names of those that are wired to one of them.
+        is_working: it has an input and an output. For AGE it is enough that it has their genes.
+    """
+
     neurons: list[int]
-    sensors: list[str]  # that are wired to one of them
-    is_working: bool  # it has an input and an output: for AGE as genes, which the paper counts
+    sensors: list[str]
+    is_working: bool
 
 
 class Network(NamedTuple):
-    names: dict[int, str]  # by node
+    """What `network` found. A node is a number.
+
+    Attributes:
+        names: each node's.
+        links: the connections among them.
+        modules: an AGE network has its genome's, and any other is one module.
+        numbering: where each kind of node starts. The bias and the sensors come first, then
+            `inbox` (messages), `first_sink` (actuators), `outbox` and `first_neuron`.
+    """
+
+    names: dict[int, str]
     links: list[Link]
     modules: list[Module]
     numbering: e.Nodes
 
     @property
     def working_modules(self) -> int:
+        """How many modules have an input and an output."""
         return sum(module.is_working for module in self.modules)
 
     def parts(self, first: str, second: str) -> bool:
@@ -43,7 +71,17 @@ class Network(NamedTuple):
 
 
 def network(policy: Source) -> Network:
-    """An AGE network's modules are its genome's; any other network is one module."""
+    """Read out the wiring of an evolved network.
+
+    Args:
+        policy: one of NEAT or AGE, or anything that `load` takes.
+
+    Returns:
+        Its nodes, links and modules.
+
+    Raises:
+        NotApplicableError: it is no network with an evolved topology.
+    """
     policy = as_policy(policy)
     controller, decoder = controller_of(policy), None
     if isinstance(policy, TrainedPolicy):

@@ -16,10 +16,12 @@ from evolvarium.kernels.rules.parts import checked_names, checked_shape
 
 
 class Genes(NamedTuple):
-    """An array of numbers that evolve, each between its `low` and its `high`.
+    """An array of numbers that evolve, as in `Genes((8, 3), -5, 5)`. See `Controller.genes`.
 
-    `shape` is a length, a tuple of lengths, or () for one number. A bound is a number, or an
-    array that broadcasts to the shape.
+    Attributes:
+        shape: a length, a tuple of lengths, or () for one number.
+        low: their least value: a finite number, or an array that broadcasts to the shape.
+        high: their greatest, likewise.
     """
 
     shape: int | tuple[int, ...]

@@ -11,22 +11,42 @@ from evolvarium.core.errors import InputError, unknown
 
 
 class Side(enum.IntEnum):
+    """The half of a body that a sensor or an actuator is on: `LEFT` or `RIGHT`."""
+
     LEFT = 0
     RIGHT = 1
 
 
 @dataclass(frozen=True)
 class Sensor:
+    """One number that an agent observes, as in `Sensor("offset", low=-2, high=2)`.
+
+    Attributes:
+        name: for plots and gauges.
+        low: its least reading; 0 by default. It may be -inf.
+        high: its greatest reading; 1 by default. It may be inf.
+        side: its half of the body, if the body has halves. Hormone controllers keep a
+            compartment for each.
+        mirror: the name of the sensor that swaps readings with it in a mirrored world.
+    """
+
     name: str
     low: float = 0.0
     high: float = 1.0
     side: Side | None = None
-    mirror: str | None = None  # the sensor that reads the same in a mirrored world
+    mirror: str | None = None
 
 
 @dataclass(frozen=True)
 class Actuator:
-    """Takes a value in [-1, 1], and does nothing at `rest`."""
+    """One number that an agent sets, from -1 to 1, as in `Actuator("move")`.
+
+    Attributes:
+        name: for plots and gauges.
+        rest: the value at which it does nothing; 0 by default.
+        side: its half of the body, if the body has halves.
+        mirror: the name of the actuator that takes its place in a mirrored world.
+    """
 
     name: str
     rest: float = 0.0
@@ -51,7 +71,17 @@ def mirror_images(parts: Sequence[Sensor | Actuator]) -> list[int]:
 
 @dataclass(frozen=True)
 class Body:
-    """With `has_neighbours`, the agents form a row, and may pass values to adjacent ones."""
+    """What one agent senses and moves, as `Body(sensors, actuators)`. All agents have the same.
+
+    Attributes:
+        sensors: a tuple, in the order of an observation's numbers.
+        actuators: a tuple, in the order of an action's numbers.
+        has_neighbours: True if the agents form a row, and may pass values to adjacent ones.
+
+    Raises:
+        InputError: a tuple is empty, only some parts have a side, or a `mirror` names no part or
+            one that has another mirror image.
+    """
 
     sensors: tuple[Sensor, ...]
     actuators: tuple[Actuator, ...]

@@ -16,42 +16,68 @@ Json: TypeAlias = Any
 
 
 class Decoder(ABC):
-    """Turns genomes into policies, and into what a policy file holds."""
+    """Turns genomes into policies, and into what a policy file holds.
+
+    A `Method` with a `Trainer` of its own needs one: give `decode`, `dump` and `parse`. A genome
+    is whatever the trainer learns. A population is a sequence of them, usually an array's rows.
+
+    Args:
+        body: of the task's agents. It is kept as `self.body`.
+    """
 
     def __init__(self, body: Body) -> None:
         self.body = body
 
     @abstractmethod
     def decode(self, genomes: Genomes) -> Sequence[Policy]:
-        """A `PolicyBatch` runs compiled; a list of any other policies runs from Python."""
+        """Return a list with a new `Policy` for each of the `genomes`."""
 
     @abstractmethod
-    def dump(self, genome: Any) -> Json: ...
+    def dump(self, genome: Any) -> Json:
+        """Return one `genome` as JSON values: numbers, text, lists and dicts."""
 
     @abstractmethod
     def parse(self, stored: Json) -> Genomes:
-        """A population of the one genome that `dump` gave. Raises ValueError on anything else."""
+        """Return a population of the one genome that `dump` turned into `stored`.
+
+        Raises:
+            ValueError: `stored`, which comes from a file, is anything else.
+        """
 
     def describe(self, genome: Any) -> dict[str, float]:
-        """Traits that the history records of each generation's best."""
+        """Return numbers about a `genome`, by name. An `EncodedMethod`'s history has its best's."""
         return {}
 
     def ablations(self, genomes: Genomes) -> dict[str, Policy]:
-        """For a population of one: its policy without each part that only the genome shows."""
+        """For `analyze`: by a part's name, the policy without that part. `genomes` holds one."""
         return {}
 
 
 class Encoding(Decoder):
-    """A genome that a search can vary. No method may change the arrays that it is given."""
+    """A genome that a search can vary. Registered, it is a method.
+
+    Give `random`, `mutate` and `decode`. Each works on a whole population: an array of numbers
+    with one genome in each row. None may change the arrays that it is given, or the encoding.
+    `dump` and `parse` are there already, and store a genome as nested lists.
+
+    Args:
+        body: of the task's agents. It is kept as `self.body`.
+    """
 
     @abstractmethod
-    def random(self, count: int, rng: np.random.Generator) -> Genomes: ...
+    def random(self, count: int, rng: np.random.Generator) -> Genomes:
+        """Return `count` new genomes. Draw only from `rng`."""
 
     @abstractmethod
-    def mutate(self, genomes: Genomes, rng: np.random.Generator) -> Genomes: ...
+    def mutate(self, genomes: Genomes, rng: np.random.Generator) -> Genomes:
+        """Return a mutant of each of the `genomes`, in the same shape. Draw only from `rng`."""
 
     def recombine(self, mothers: Genomes, fathers: Genomes, rng: np.random.Generator) -> Genomes:
-        """One child of each pair; by default, cut at one point along the genomes' first axis."""
+        """Return a child of each pair of `mothers` and `fathers`. Draw only from `rng`.
+
+        By default a child is its mother up to a random point of the genome's first axis, and its
+        father from there on.
+        """
         from_mother = np.arange(mothers.shape[1]) < rng.integers(
             1, max(mothers.shape[1], 2), (len(mothers), 1)
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Something the user gave is wrong. The command line prints the message and no traceback."""
+    """Something that you gave is wrong, and the message says what. A command prints only that."""
 
 
 class NotFiniteError(InputError):

@@ -9,7 +9,12 @@ Analyses: TypeAlias = Mapping[str, Callable[[Any], tuple[Any, str]] | str]
 
 
 class Demo(NamedTuple):
-    """What `evolvarium demo NAME` plays: a policy or its location, and the task's options."""
+    """What `evolvarium demo NAME` plays. Give it to a task's or a method's class as `demo`.
+
+    Attributes:
+        policy: a policy, or anything that `load` takes.
+        options: the task's; none by default.
+    """
 
     policy: Any
     options: Mapping[str, Any] = {}

@@ -38,7 +38,11 @@ class Options(BaseModel):
             raise InputError(" ".join(problems)) from None
 
     def replace(self, /, **changes: Any) -> Self:
-        """A copy with some options changed."""
+        """Return a copy, with the options in `changes` set anew.
+
+        Raises:
+            InputError: an option is unknown, or its value is not allowed.
+        """
         return type(self)(**(self.model_dump() | changes))
 
     def changed_options(self) -> dict[str, Any]:

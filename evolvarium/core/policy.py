@@ -10,19 +10,34 @@ from evolvarium.core.arrays import Array
 
 @runtime_checkable
 class Policy(Protocol):
-    """Anything that acts. Every agent runs the same policy."""
+    """Anything with `reset` and `act`; it need not be a subclass. All agents run the same policy.
+
+    An agent's action may depend only on its own sensors, and on what its neighbours pass on.
+    A registered class is made with `body=` if it takes that, and otherwise with no arguments.
+
+    For `watch` and `analyze`, it may also have `state()`, which returns a `Gauge` for each name;
+    `ablations()`, which returns the policy without each named part; and `analyses()`, as a
+    `Task` has.
+    """
 
     def reset(self) -> None:
         """Forget the last episode."""
 
     def act(self, observation: Array) -> Array:
-        """From [agent, sensor] to [agent, actuator]."""
+        """Return an action [agent, actuator] in [-1, 1] for an `observation` [agent, sensor]."""
 
 
 class Gauge(NamedTuple):
-    """One part of a policy's live state."""
+    """One part of a policy's live state, which `watch` and `analyze` draw.
 
-    values: Array  # [agent, label]
+    Attributes:
+        values: an array [agent, label].
+        labels: a name for each column.
+        low: the bottom of the scale.
+        high: its top.
+    """
+
+    values: Array
     labels: list[str]
     low: float
     high: float

@@ -11,21 +11,43 @@ from evolvarium.core.transitions import Info, NotRunningError, Transition, finit
 
 
 class PythonWorld(World):
-    """A world in plain Python: give `begin` and `advance`; checks and bookkeeping are done here.
+    """A task's simulation in plain Python. Give `begin` and `advance`, and `snapshot` to draw it.
 
-    `advance` may add to `self.counts`, which holds the task's counters.
+    It checks and clips actions, adds up rewards, and ends an episode after `episode_steps`.
+
+    Args:
+        task: the one whose `world()` makes it. It is kept as `self.task`, for its options.
+
+    Attributes:
+        counts: the task's `counters` by name, for `advance` to add to. Each episode's start at 0.
+        steps: how many of this episode's are complete.
     """
 
     @abstractmethod
     def begin(self, seed: int, start: Array) -> Any:
-        """Start an episode, and return its observation [agent, sensor]."""
+        """Start an episode.
+
+        Args:
+            seed: all the episode's random numbers must follow from it.
+            start: the reset options, as the task's `start_numbers` gives them; empty by default.
+
+        Returns:
+            The first observation, [agent, sensor].
+        """
 
     @abstractmethod
     def advance(self, action: Array) -> tuple[Any, Any, bool]:
-        """Return the observation, each agent's reward, and whether the episode is terminated."""
+        """Make one step.
+
+        Args:
+            action: [agent, actuator], within [-1, 1].
+
+        Returns:
+            The observation [agent, sensor], each agent's reward, and whether the episode is over.
+        """
 
     def cut_short(self) -> bool:
-        """Whether the world itself has run out of time."""
+        """Return True to truncate the episode before `episode_steps`. It is asked in each step."""
         return False
 
     def reset(self, seed: int, start: Array) -> tuple[Array, Info]:

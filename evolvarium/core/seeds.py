@@ -15,7 +15,15 @@ HELD_BACK = 1 << 24  # of those, for validation and again for testing
 
 
 class Purpose(enum.IntEnum):
-    TRAINING = 0  # also every seed that a user passes to `reset` or `evaluate`
+    """What episodes are for. Each purpose has seeds of its own, so their episodes never meet.
+
+    Attributes:
+        TRAINING: those to learn from. `env.reset` and `evaluate` play them too.
+        VALIDATION: those on which a run picks its champion.
+        TEST: those of the final scores.
+    """
+
+    TRAINING = 0
     VALIDATION = 1
     TEST = 2
 

@@ -31,17 +31,43 @@ class TaskKernel(NamedTuple):
 
 
 class Episodes(NamedTuple):
-    seeds: Array  # [episode]
-    starts: Array  # [episode, number], as `Task.start_numbers` gives them
+    """Episodes to play, as `Task.episodes_for` makes them.
+
+    Attributes:
+        seeds: one for each episode.
+        starts: [episode, number], each one's reset options as `Task.start_numbers` gives them.
+    """
+
+    seeds: Array
+    starts: Array
 
 
 class Scene(Protocol):
+    """Draws a task: anything with `draw`. `Task.scene` returns one."""
+
     def draw(self, snapshot: Snapshot) -> Array:
-        """An RGB frame."""
+        """Paint one moment, usually on a new `Canvas`.
+
+        Args:
+            snapshot: what `World.snapshot` returned.
+
+        Returns:
+            An array [height, width, 3] of uint8, as from `Canvas.frame`, always of one size.
+        """
 
 
 class World(ABC):
-    """One episode at a time, stepped from Python."""
+    """A task's simulation, which plays one episode at a time. For your own, see `PythonWorld`.
+
+    A `CompiledTask`'s also has `state` and `agents`, whose fields `disturb` may change.
+
+    Args:
+        task: the one whose `world()` makes it. It is kept as `self.task`.
+
+    Attributes:
+        running: whether an episode is under way.
+        action_shape: the numbers of agents and of actuators.
+    """
 
     def __init__(self, task: "Task") -> None:
         self.task = task
@@ -49,10 +75,31 @@ class World(ABC):
         self.action_shape = (task.n_agents, len(task.body.actuators))
 
     @abstractmethod
-    def reset(self, seed: int, start: Array) -> tuple[Array, Info]: ...
+    def reset(self, seed: int, start: Array) -> tuple[Array, Info]:
+        """Start an episode.
+
+        Args:
+            seed: decides the episode's random numbers.
+            start: the reset options, as `Task.start_numbers` gives them.
+
+        Returns:
+            The observation [agent, sensor], and an info as from `step`.
+        """
 
     @abstractmethod
-    def step(self, action: Any) -> Transition: ...
+    def step(self, action: Any) -> Transition:
+        """Make one step.
+
+        Args:
+            action: [agent, actuator]. It is clipped to [-1, 1].
+
+        Returns:
+            The observation, the agents' mean reward, terminated, truncated, and an info. That has
+            each agent's "rewards", the "fitness" so far, the "violation" and the task's counters.
+
+        Raises:
+            InputError: no episode is running, or the action has another shape or is not finite.
+        """
 
     def truncate_after(self, steps: int) -> None:
         """Let episodes run on beyond the task's `episode_steps`."""
@@ -75,6 +122,7 @@ class World(ABC):
         return None
 
     def snapshot(self) -> Snapshot:
+        """Return what the `Scene` needs to draw this moment, and the task's `traced`, by name."""
         return {}
 
     def close(self) -> None:  # noqa: B027
@@ -82,21 +130,43 @@ class World(ABC):
 
 
 class Task(Named):
-    """Subclasses give `body` and `world`; their fields are the task's options."""
+    """A world of identical agents, and how they are scored. Registered, it has every interface.
+
+    Give `body` and `world`, and `scene` to draw it. `CompiledTask` is much faster, where its
+    rules suffice. A field with a type, such as `speed: float = 0.1`, is an option. Options are
+    keywords, and cannot be assigned to. Set the attributes after the first two without a type.
+
+    Attributes:
+        n_agents: an option; 1 by default.
+        episode_steps: an option, the step that truncates an episode; 1,000 by default.
+        counters: names of events that the world counts. They appear in `info` and in `metrics`.
+        reset_options: the names that `env.reset(options=...)` takes. See `start_numbers`.
+        validation_sets: how many sets of `trials` pick a random task's champion; 16 by default.
+        test_sets: how many give its held-out score; 100 by default.
+        traced: entries of a snapshot, each with a number for each agent, that `analyze` plots.
+        characters: the metrics whose joint change by a mutation counts as pleiotropy.
+        steps_per_second: in real time, for `watch`; 30 by default.
+        playback_speed: the default `speed` of `watch` and `record`.
+        disturbance_keys: a hint that `watch` shows, on the keys and clicks that the task takes.
+        demo: a `Demo` for `evolvarium demo`.
+
+    Raises:
+        InputError: an option is unknown, or its value is not allowed.
+    """
 
     model_config = ConfigDict(ignored_types=(Body,))  # so that `body` can be a constant
 
     violations: ClassVar[tuple[str, ...]] = ()  # why an episode can end early, gravest first
-    counters: ClassVar[tuple[str, ...]] = ()  # events that `info` counts over an episode
+    counters: ClassVar[tuple[str, ...]] = ()
     descriptors: ClassVar[tuple[str, ...]] = ()  # sums that are reported per agent and step
-    traced: ClassVar[tuple[str, ...]] = ()  # the agents' fields in a snapshot that are worth a plot
-    characters: ClassVar[tuple[str, ...]] = ()  # the metrics whose joint change is pleiotropy
+    traced: ClassVar[tuple[str, ...]] = ()
+    characters: ClassVar[tuple[str, ...]] = ()
     reset_options: ClassVar[tuple[str, ...]] = ()
     fastest: ClassVar[dict[str, Any]] = {}  # the defaults of `train` and `evaluate`
     former_defaults: ClassVar[dict[str, Any]] = {}  # what a file means by leaving an option out
     steps_per_second: ClassVar[int] = 30
-    playback_speed: ClassVar[float] = 1.0  # the default of `watch`
-    disturbance_keys: ClassVar[str] = ""  # tells a person which keys and clicks it takes
+    playback_speed: ClassVar[float] = 1.0
+    disturbance_keys: ClassVar[str] = ""
     lanes: ClassVar[int] = 16  # episodes that the kernels run side by side
     validation_sets: ClassVar[int] = 16
     test_sets: ClassVar[int] = 100
@@ -106,26 +176,32 @@ class Task(Named):
 
     @property
     @abstractmethod
-    def body(self) -> Body: ...
+    def body(self) -> Body:
+        """One agent's sensors and actuators. Give it as a constant, or as a property."""
 
     @abstractmethod
     def world(self) -> World:
-        """A new simulation of one episode at a time."""
+        """Return a new simulation of this task, such as `MyPythonWorld(self)`."""
 
     def scene(self) -> Scene | None:
+        """Return a new `Scene` for `watch`, `record` and `env.render()`; by default None."""
         return None
 
     def analyses(self) -> Analyses:
-        """More sections for `analyze`."""
+        """Return more sections for `analyze`.
+
+        Returns:
+            By title, a function from an `analysis.Explanation` to a matplotlib figure and caption.
+        """
         return {}
 
     def disturb(self, world: Any, key: str) -> None:
-        """Answer a key that a person pressed while watching `world`."""
+        """Answer a `key`, such as "a" or "left", that a person pressed while watching `world`."""
 
     def disturb_by_mouse(
         self, world: Any, start: tuple[float, float], end: tuple[float, float]
     ) -> None:
-        """Answer the mouse, whose button a person pressed at `start` and let go at `end`.
+        """Answer the mouse, whose button went down at `start` and up at `end`, over `world`.
 
         Both are (x, y) in the pixels of the task's own picture. For a click, they are the same.
         """
@@ -174,23 +250,28 @@ class Task(Named):
 
     @property
     def is_random(self) -> bool:
-        """Whether an episode depends on its seed."""
+        """Whether an episode depends on its seed; True by default. If not, results are reused."""
         return True
 
     @property
     def fitness_scale(self) -> float:
-        """An episode's fitness is its return over this."""
+        """An episode's fitness is the sum of the agents' mean rewards over this; 1 by default."""
         return 1.0
 
     @property
     def trials(self) -> list[dict[str, Any]]:
-        """The reset options of each episode of one evaluation, whose mean is the fitness."""
+        """The reset options of each episode of one evaluation, whose mean is the fitness.
+
+        These episodes are one *set*. By default it is a single one, without options.
+        """
         return [{}]
 
     def metrics(self, counts: Mapping[str, Array]) -> dict[str, Array]:
-        """What to report beside fitness, from each counter's mean over episodes.
+        """Return what to report beside fitness, by name. By default that is `counts`.
 
-        `counts` also has each descriptor's, as a mean over an episode's agents and steps.
+        Args:
+            counts: each counter's mean over episodes, as an array over policies. For a descriptor
+                it is a mean over agents and steps too.
         """
         return dict(counts)
 
@@ -211,10 +292,14 @@ class Task(Named):
         return self.on_reference_engine()
 
     def for_held_out_score(self) -> Self:
+        """Return the task on which `held_out` is measured, such as a harder one."""
         return self.on_reference_engine()
 
     def start_numbers(self, options: Mapping[str, Any]) -> Array:
-        """Reset options as a fixed count of numbers; NaN leaves one to the seed."""
+        """Return reset `options` as the `start` of `PythonWorld.begin`: always as many numbers.
+
+        Give NaN for one that is left to the seed. A `CompiledTask` does all this itself.
+        """
         return np.empty(0)
 
     def checked_start(self, options: Mapping[str, Any] | None) -> Array:
@@ -224,7 +309,13 @@ class Task(Named):
         return self.start_numbers(options or {})
 
     def episodes_for(self, purpose: Purpose, first_set: int = 0, sets: int = 1) -> Episodes:
-        """Consecutive sets of `trials`, each episode with a seed of its own."""
+        """Return episodes to score policies on, each with a seed of its own.
+
+        Args:
+            purpose: `Purpose.TRAINING` for all that a method learns from.
+            first_set: any number from 0. The same one gives the same episodes.
+            sets: how many consecutive sets of `trials`.
+        """
         starts = [self.start_numbers(options) for options in self.trials] * sets
         first = first_set * (len(starts) // sets)
         seeds = [episode_seed(purpose, first + index) for index in range(len(starts))]

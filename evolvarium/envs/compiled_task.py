@@ -32,40 +32,53 @@ RULES = dict.fromkeys(("reset", "sense", "step"), "world, agents")
 class CompiledTask(Task):
     """A task whose rules are plain Python for one episode, and are compiled for many at once.
 
-    Give a `body`, the state, and the rules `reset`, `sense` and `step`. The class's fields are the
-    task's options, and rules read them from `self`. See docs/own-task.md.
+    Give a `body`, the state, and the rules `reset`, `sense` and `step`. Fields are options, as in
+    any `Task`, and rules read them from `self`. See docs/own-task.md.
 
-    `agent_state` and `world_state` map names to a type (float, int or bool), a shape, or both as
-    `(int, 3)`. All state is zero when `reset` begins. Each name in `counters` is a field of the
-    world too, a whole number unless `world_state` says otherwise, and is reported as a metric.
-    So is each of the `descriptors`, a float, as its mean over an episode's agents and steps.
-    A field that `reset_options` names holds that option of `env.reset`, or NaN without it.
+    A rule gets the `world` and a sequence of `agents`, with their state as attributes. `world`
+    also has `steps`, `seed`, and the random numbers `uniform(low, high)` and
+    `normal(mean, deviation)`.
 
-    A mistake in a rule raises `RuleError`, which names the line.
+    Attributes:
+        agent_state: by name, a type (float, int or bool), a shape, or both as `(int, 3)`.
+        world_state: the same, for what is no agent's.
+        precision: what `float` means there, `np.float64` by default, or the faster `np.float32`.
+        violations: the names of the ways in which an episode can fail, gravest first.
+        counters: more fields of the world, which are reported as metrics. They are whole numbers,
+            unless `world_state` says otherwise.
+        descriptors: floats of the world, reported as means over an episode's agents and steps.
+        reset_options: fields of the state that hold those options of `env.reset`, or else NaN.
+        canvas_size: the width and height for `draw`; (960, 528) by default.
+
+    Raises:
+        RuleError: a rule has a mistake. The message names the line.
     """
 
     agent_state: ClassVar[Any] = {}
     world_state: ClassVar[Any] = {}
-    precision: ClassVar[type] = np.float64  # what `float` means in the state
+    precision: ClassVar[type] = np.float64
     canvas_size: ClassVar[tuple[int, int]] = (960, 528)
 
     @abstractmethod
     def reset(self, world: Any, agents: Any) -> None:
-        """Set up an episode. `world.uniform()` and `world.normal()` follow from its seed."""
+        """Set up the `world` and its `agents` for an episode. Their state starts at zero."""
 
     @abstractmethod
     def sense(self, world: Any, agents: Any) -> None:
-        """Fill in each agent's `observation`. This runs after `reset` and after every `step`."""
+        """Fill in the `observation` of each of the `agents`, after `world` is reset or stepped."""
 
     @abstractmethod
     def step(self, world: Any, agents: Any) -> None:
-        """Read each agent's `action`, which is within [-1, 1], and set its `reward`, which is 0.
+        """Read the `action` of each of the `agents`, within [-1, 1], and set its `reward`, now 0.
 
         `world.end()` ends the episode, and `world.end(name)` does so for one of the `violations`.
         """
 
     def draw(self, canvas: "Canvas", world: Any, agents: Any) -> None:
-        """Paint one moment, in ordinary Python. `world` also has `fitness` and `violation`."""
+        """Paint the `world` and its `agents` on a new `canvas`, in ordinary Python.
+
+        Here `world` also has `fitness` and `violation`. Without this, the task cannot be watched.
+        """
         raise NotImplementedError
 
     def global_state(self, world: Any, agents: Any) -> Sequence[Any]:

@@ -13,9 +13,17 @@ SMALLEST_FIRST_STEP, LARGEST_FIRST_STEP = 1e-4, 0.5
 
 
 class VectorEncoding(Encoding):
-    """A genome of real numbers within bounds, which CMA-ES and differential evolution need.
+    """A genome of real numbers within bounds, as "cma-es", "differential" and `objective` need.
 
-    A mutation moves `mutation_rate` of the genes by up to `mutation_step` of their range.
+    Give `decode`, which gets an array [genome, gene], and an `__init__(self, body)` that passes
+    the bounds on to this one. It makes, mutates and stores genomes itself.
+
+    Args:
+        body: of the task's agents. It is kept as `self.body`, as the others are.
+        low: an array with each gene's least value. Its length is the genome's.
+        high: the same with each gene's greatest. New genomes are uniform between the two.
+        mutation_rate: the share of genes that a mutation moves.
+        mutation_step: how far at most, as a share of their range. It also sets CMA-ES's first step.
     """
 
     def __init__(
@@ -39,12 +47,15 @@ class VectorEncoding(Encoding):
         return min(max(2 * self.mutation_step, SMALLEST_FIRST_STEP), LARGEST_FIRST_STEP)
 
     def scaled(self, genomes: Array) -> Array:
-        """With each gene's range as [-1, 1]."""
+        """Return `genomes` with each gene's range as [-1, 1]."""
         width = self.high - self.low
         return (2 * genomes - self.low - self.high) / np.where(width > 0, width, np.inf)
 
     def unscaled(self, points: Array) -> Array:
-        """Values beyond [-1, 1] are mirrored back: clipping would leave plateaus out there."""
+        """Return the genomes that scaled `points` stand for.
+
+        Values beyond [-1, 1] are mirrored back: clipping would leave plateaus out there.
+        """
         share = np.abs((points + 3) % 4 - 2) / 2
         return (self.low + share * (self.high - self.low)).clip(self.low, self.high)
 

@@ -23,11 +23,17 @@ from evolvarium.training.wrapped_methods import new_policy
 
 
 def check(part: Any, task: str | Task = "pendulums") -> None:
-    """Raise an InputError that says what is wrong with a part of your own.
+    """Try out a part of your own, and say what is wrong with it. If nothing is, it just returns.
 
-    `part` is the class of a Controller, Task, Method, Encoding, Search or policy, or for all but
-    a search an instance. What is no task is tried on `task`. A line of a rule that is right, but
-    did not vectorise, gets a warning.
+    A line of a rule that is right, but did not vectorise, gets a warning.
+
+    Args:
+        part: the class of a Controller, Task, Method, Encoding, Search or policy, or for all but
+            a search an instance.
+        task: on which to try a part that is no task itself.
+
+    Raises:
+        InputError: the part breaks its contract, as when one seed gives two different runs.
     """
     kind = part if isinstance(part, type) else type(part)
     with attempt(f"Making a {kind.__name__}"):

@@ -25,10 +25,17 @@ REGISTRIES: tuple[Registry[Any], ...] = (TASKS, METHODS, SEARCHES)
 
 
 def register(name: str, part: type) -> None:
-    """Give a name to a Controller, Task, Method, Encoding, Search or plain policy class.
+    """Give a part of your own a name, by which functions, commands and files know it.
 
-    A controller, an encoding or a policy becomes a method. A task also gets the id
-    "evolvarium/NAME-v0". A name that you have given before passes to the new class.
+    Args:
+        name: up to 64 letters, digits, "." and "-". One that you gave before passes to this part.
+        part: the class of a Controller, Task, Method, Encoding, Search or policy. A controller,
+            an encoding or a policy becomes a method. A task also gets the Gymnasium id
+            "evolvarium/NAME-v0".
+
+    Raises:
+        InputError: the name is a built-in one or has other characters, or the class is of another
+            kind or lacks a method that it must give.
     """
     if missing := sorted(getattr(part, "__abstractmethods__", ())):
         raise InputError(f"{part.__name__} is abstract: it lacks {' and '.join(missing)}.")

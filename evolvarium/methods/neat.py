@@ -28,9 +28,22 @@ from evolvarium.training.method import Generation, Trainer
 class Neat(EvolutionaryMethod):
     """Recurrent networks that grow (NEAT), with messages between neighbours.
 
-    A subclass may set `activations` and `aggregations`: functions of its own, by the names that
-    a config uses. An activation takes a number, an aggregation a list, and both return a number.
-    Raises InputError for a config that cannot be run as it is meant.
+    This is the method "neat". To add functions of your own, set `activations` or `aggregations`
+    in a subclass, and register it. The other attributes are options. See docs/methods.md.
+
+    Attributes:
+        activations: by the name that a config uses, a function from a number to a number.
+        aggregations: likewise, from a list to a number.
+        config: the path of a neat-python config file, or a dict of its keys.
+        population: by default the config's `pop_size`, or else 100.
+        messages: whether neighbours get an input and an output for each other; True by default.
+        disabled_links: with "inherit", the default, crossover takes a link's state from either
+            parent. "stock" is neat-python's, which disables more.
+        ctrnn_step: makes the networks continuous-time ones, which each step advances by this time,
+            in the unit of their time constants.
+
+    Raises:
+        InputError: the config cannot be run as it is meant.
     """
 
     name = "neat"
@@ -49,8 +62,8 @@ class Neat(EvolutionaryMethod):
 
     messages: bool = True
     disabled_links: Literal["inherit", "stock"] = "inherit"
-    config: dict[str, str] = {}  # or the path of a neat-python config file  # noqa: RUF012
-    ctrnn_step: float | None = Field(None, gt=0)  # in the unit of the time constants
+    config: dict[str, str] = {}  # noqa: RUF012
+    ctrnn_step: float | None = Field(None, gt=0)
 
     @model_validator(mode="before")
     @classmethod

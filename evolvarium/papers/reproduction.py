@@ -39,10 +39,25 @@ def reproduce(
     on_progress: Callable[[Progress], None] | None = None,
     **changes: Any,
 ) -> Reproduction:
-    """Run what is missing of "hormones" or "modular", and write its figures and verdicts.
+    """Run what is missing of a paper's experiments, and write its figures and verdicts.
 
-    `figures` selects parts, by default all. `changes`, such as `replicates`, `generations` or a
-    task's option, go into every experiment.
+    Args:
+        study: "hormones" or "modular".
+        out: a folder. The same call resumes it.
+        figures: the parts to make, such as `[6, 7]`; by default all.
+        quick: a small try, which shows that everything runs, and proves nothing.
+        workers: processes on this machine; by default one for each core.
+        cluster: the address of a Dask scheduler to run on instead.
+        device: "cpu" or "cuda".
+        on_progress: as for `compare`.
+        **changes: for every experiment, such as `replicates`, `generations` or a task's option.
+
+    Returns:
+        The page that it wrote, and the verdict on each claim.
+
+    Raises:
+        InputError: a name is unknown, a change is the study's to set, or `out` holds other runs.
+        OSError: a run failed. The same call tries it again.
     """
     name, chosen = _study(study)
     parts = _parts(chosen, [figures] if isinstance(figures, str | int) else figures)

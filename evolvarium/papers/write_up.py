@@ -17,8 +17,17 @@ BULKY = ("label", "evaluations", "steps", "simulated_steps", "seconds", "engine"
 
 
 class Reproduction(NamedTuple):
+    """What `reproduce` found.
+
+    Attributes:
+        page: the HTML file with the figures and verdicts.
+        verdicts: for each claim of the paper, its "figure", "claim", "paper" (the value there),
+            "ours", "departures" and "verdict": "holds", "does not hold" or "inconclusive".
+        scale: in words, how these runs differ from the paper's.
+    """
+
     page: Path
-    verdicts: list[Row]  # with the keys of `COLUMNS`
+    verdicts: list[Row]
     scale: str
 
 

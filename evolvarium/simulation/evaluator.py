@@ -20,9 +20,17 @@ Rounds = list[tuple[Task, Episodes]]  # what is played in each condition
 
 
 class Evaluator:
-    """Scores on the mean over `tasks`, one for each condition. `task` is the first.
+    """Scores policies for a `Trainer`, and counts what they take from the run's budget.
 
-    A reused result is charged like a simulated one, so reuse never changes an outcome.
+    Scores are means over the run's conditions. A reused result is charged like a simulated one,
+    so reuse never changes an outcome.
+
+    Attributes:
+        task: the run's; under the first condition, if there are any.
+        tasks: the task under each condition.
+        is_random: whether a score depends on the episodes' seeds.
+        evaluations: policies charged so far.
+        steps: world steps charged so far.
     """
 
     def __init__(
@@ -36,7 +44,20 @@ class Evaluator:
         self._known: dict[int, Array] = {}
 
     def score(self, policies: Sequence[Policy], episodes: Episodes, repeats: bool) -> Scores:
-        """`repeats` says that these episodes are as good as those of the last call that said so."""
+        """Play every policy on every episode, and charge an evaluation for each policy.
+
+        Args:
+            policies: as `Decoder.decode` returns them.
+            episodes: such as `task.episodes_for(Purpose.TRAINING, number)`.
+            repeats: True lets it reuse compiled policies' results from the last call that said
+                True, so the episodes must be as good as those. `not is_random` is always right.
+
+        Returns:
+            Arrays with one entry for each policy.
+
+        Raises:
+            InputError: a policy does not fit the task.
+        """
         rounds = self._rounds(episodes)
         if isinstance(policies, PolicyBatch):
             outcomes = self._run_unknown(policies, rounds, repeats)
@@ -48,12 +69,12 @@ class Evaluator:
         return scores
 
     def preview(self, policies: Sequence[Policy], episodes: Episodes) -> Scores:
-        """Free of charge, for scores that the method does not learn from."""
+        """Score `policies` on `episodes` free of charge. A method must not learn from this."""
         rounds = self._rounds(episodes)
         return _scores(self._run(policies, rounds), rounds)
 
     def charge(self, evaluations: int, steps: int) -> None:
-        """For episodes played elsewhere, as in reinforcement learning."""
+        """Count `evaluations` and world `steps` that the trainer played itself, as RL does."""
         self.evaluations += evaluations
         self.steps += steps
         self.simulated_steps += steps

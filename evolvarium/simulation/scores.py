@@ -92,5 +92,5 @@ class Scores:
         return html_table(rows)
 
     def metrics_of(self, policy: int) -> dict[str, float]:
-        """One policy's metrics, given its place."""
+        """Return the metrics of one `policy`, given as its index."""
         return {name: float(values[policy]) for name, values in self.metrics.items()}

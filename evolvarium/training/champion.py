@@ -24,28 +24,40 @@ ZOO = Path(__file__).parent.parent / "zoo"
 
 
 class TrainedPolicy:
+    """A policy with all that it takes to save and replay it, as from `load` or `run.champion`.
+
+    Attributes:
+        settings: the method, the task and the rest of what made it.
+        genome: as JSON values, as its file holds it.
+        controller: the `Policy` itself, from [agent, sensor] to [agent, actuator] on every task.
+        made_by: the version of Evolvarium that made it.
+    """
+
     def __init__(self, settings: Settings, genome: Json, made_by: str = __version__) -> None:
         self.settings = settings
         self.genome = genome
-        self.made_by = made_by  # the package version
+        self.made_by = made_by
         decoder = settings.method.decoder(settings.task)
         self.controller: Policy = decoder.decode(decoder.parse(genome))[0]
         self._act = settings.task.act_in_own_env(self.controller)
 
     def reset(self, seed: int = 0) -> None:
-        """A controller that draws random numbers draws those of the episode with this seed."""
+        """Forget the last episode. Any random numbers are then those of the episode with `seed`."""
         reset_with_seed(self.controller, checked_seed(seed))
         self._act = self.settings.task.act_in_own_env(self.controller)
 
     def act(self, observation: Any) -> Any:
-        """From an observation of the env that it was trained on to an action of that env.
+        """Return the action for an `observation`, both as the env that it was trained on has them.
 
-        For Evolvarium's own tasks that is from [agent, sensor] to [agent, actuator], as
-        `controller.act` is for every task. Raises InputError if the observation does not fit.
+        For Evolvarium's own tasks that is from [agent, sensor] to [agent, actuator].
+
+        Raises:
+            InputError: the observation does not fit.
         """
         return self._act(observation)
 
     def state(self) -> dict[str, Gauge]:
+        """Return the controller's live state, such as its hormones, by name. It may have none."""
         return offered(self.controller, "state")
 
     def analyses(self) -> Analyses:
@@ -60,6 +72,7 @@ class TrainedPolicy:
         return document("policy", content)
 
     def save(self, path: Location) -> None:
+        """Write its policy file to `path`, as `evolvarium.save` does."""
         write_atomically(Path(path).expanduser(), self.to_text())
 
     def _repr_html_(self) -> str:
@@ -80,7 +93,16 @@ class TrainedPolicy:
 
 
 def save(policy: TrainedPolicy, path: Location) -> None:
-    """Write a policy file."""
+    """Write a policy file, which is JSON.
+
+    Args:
+        policy: a run's `champion`, or another `TrainedPolicy`.
+        path: the file. One that exists is replaced, and missing folders are made.
+
+    Raises:
+        InputError: the policy is of another kind.
+        OSError: the file cannot be written.
+    """
     if not isinstance(policy, TrainedPolicy):
         raise InputError(
             f"save() takes a policy from train() or load(), not {type(policy).__name__}."
@@ -89,7 +111,17 @@ def save(policy: TrainedPolicy, path: Location) -> None:
 
 
 def load(source: Location) -> TrainedPolicy:
-    """Read a policy file, a run folder's champion, or "zoo:NAME"."""
+    """Read a stored policy. This never runs code from the file.
+
+    Args:
+        source: a policy file, a finished run's folder, or "zoo:NAME".
+
+    Returns:
+        The policy, ready to `act`.
+
+    Raises:
+        InputError: there is none, it is damaged, or its method or task is not registered.
+    """
     path = _locate(os.fspath(source))
     if path.suffix.lower() == ".zip":
         raise InputError(

@@ -25,14 +25,21 @@ from evolvarium.training.settings import fastest_task
 class Controller(EncodedMethod):
     """A controller whose `act` is plain Python for one agent, and is compiled for many at once.
 
-    Give `genes` and `act`, and `memory` if it remembers anything. The class's fields are options,
-    beside those of every evolved method, such as `search` and `population`. Registered, it is a
-    method like any other. See docs/own-controller.md.
+    Give `genes` and `act`, and `memory` if it remembers anything. Registered, it is a method like
+    any other. A field with a type, such as `neurons: int = 8`, is an option, beside those of an
+    `EncodedMethod`, such as `search` and `population`. See docs/own-controller.md.
 
-    A mistake in a rule raises `RuleError`, which names the line.
+    Attributes:
+        mutation_rate: an option, the share of genes that a mutation moves; 0.1 by default.
+        mutation_step: an option, how far at most, as a share of their range; 0.1 by default.
+            It also sets CMA-ES's first step.
+        precision: of the genes and the memory, `np.float32` by default, or `np.float64`.
+
+    Raises:
+        RuleError: a rule has a mistake. The message names the line.
     """
 
-    precision: ClassVar[type] = np.float32  # of the genes that rules see, and of the memory
+    precision: ClassVar[type] = np.float32
 
     tunable: ClassVar[Mapping[str, Any]] = {
         "search": ["genetic", "cma-es", "differential"],
@@ -40,48 +47,64 @@ class Controller(EncodedMethod):
         "mutation_step": (0.001, 1.0),
     }
 
-    mutation_rate: Share = 0.1  # the share of genes that a mutation moves
-    mutation_step: Share = 0.1  # how far, as a share of their range; also CMA-ES's first step
+    mutation_rate: Share = 0.1
+    mutation_step: Share = 0.1
 
     @abstractmethod
     def genes(self, body: Body) -> Mapping[str, Genes]:
-        """What evolves, by name. All agents have the same genes."""
+        """Return what evolves for agents with this `body`, by name. All have the same genes."""
 
     def memory(self, body: Body) -> Mapping[str, Any]:
-        """What each agent remembers, by name: a shape, a type (float, int or bool), or both.
+        """Return what each agent with this `body` remembers. It is zero when an episode starts.
 
-        All of it is zero at the start of an episode.
+        Returns:
+            By name, a shape, a type (float, int or bool), or both as `(int, 3)`.
         """
         return {}
 
     @abstractmethod
     def act(self, genes: Any, memory: Any, agent: Any) -> None:
-        """Read `agent.observation`, and set `agent.action`, which starts each step at 0.
+        """The rule for one agent in one step. It may be a static method, if it reads no option.
 
-        Actions are then clipped to [-1, 1], and a NaN becomes the actuator's rest. This may be a
-        static method, if it reads no option.
+        Args:
+            genes: each of them as an attribute, to read.
+            memory: this agent's, as attributes to read and set.
+            agent: read its `observation`, and set its `action`, which starts each step at 0.
+                Actions are then clipped to [-1, 1], and a NaN becomes the actuator's rest.
+                `agent.uniform(low, high)` and `agent.normal(mean, deviation)` are random numbers.
         """
 
     def start(self, genes: Any, memory: Any, agent: Any) -> None:
-        """A rule that runs once, just before an episode's first `act`."""
+        """A rule that runs just before an episode's first `act`.
+
+        It gets the same `genes`, `memory` and `agent`.
+        """
 
     def message_size(self, body: Body) -> int:
-        """The length of `agent.to_left` and `agent.to_right`.
+        """Return the length of `agent.to_left` and `agent.to_right` for this `body`; 0 by default.
 
         One step later, the neighbours have them as `agent.from_right` and `agent.from_left`.
         """
         return 0
 
     def constants(self, task: Task) -> Mapping[str, Any]:
-        """Numbers and arrays that depend on the task. Rules read them from `self`, as options."""
+        """Return numbers and arrays that depend on the `task`, by name, as attributes of `self`."""
         return {}
 
     def develop(self, genes: dict[str, Array], body: Body) -> Mapping[str, Array]:
-        """What the rules get as `genes`, made with numpy. Arrays have a first axis over genomes."""
+        """Return what the rules get as their genes, made with numpy: an indirect encoding.
+
+        Args:
+            genes: by name. These arrays, and those returned, have a first axis over genomes.
+            body: the agents'.
+        """
         return genes
 
     def gauges(self, memory: Any) -> dict[str, Gauge]:
-        """What `watch` and `analyze` show. Here, memory's fields have a first axis over agents."""
+        """Return what `watch` and `analyze` show, by name; by default all of the `memory`.
+
+        Here, its fields have a first axis over agents.
+        """
         fields = {name: np.asarray(values, float) for name, values in vars(memory).items()}
         single = {name: values for name, values in fields.items() if values.ndim == 1}
         gauges = {
@@ -94,17 +117,25 @@ class Controller(EncodedMethod):
         return gauges
 
     def ablations(self) -> Mapping[str, Mapping[str, Any]]:
-        """Parts that `analyze` should switch off, each with the genes' values that do so."""
+        """Return parts for `analyze` to switch off, each with the genes' values that do so.
+
+        An example is `{"plasticity": {"rate": 0}}`.
+        """
         return {}
 
     def analyses(self) -> Analyses:
-        """More sections for `analyze`: by title, a function that gives a figure and its caption."""
+        """Return more sections for `analyze`, as `Task.analyses` does."""
         return {}
 
     def policy(self, task: str | Task, /, **genes: Any) -> KernelPolicy:
-        """This controller with genes of your choice, for `evaluate` and `watch`.
+        """Return this controller with genes of your choice, for `evaluate` and `watch`.
 
-        Genes that are left out are in the middle of their range.
+        Args:
+            task: a task or its name.
+            **genes: values by name. Those left out are in the middle of their range.
+
+        Raises:
+            InputError: a gene is unknown, or its value has another shape.
         """
         encoding = self.model_copy().decoder(fastest_task(task))
         genome = (encoding.low[None] + encoding.high) / 2

@@ -124,7 +124,20 @@ SEARCHES = Registry(
 
 
 class EncodedMethod(EvolutionaryMethod, GeneticOptions):
-    """An encoding under any registered search; `GeneticOptions` apply to the genetic one."""
+    """A method that evolves an `Encoding` with any registered search. Give `decoder`.
+
+    These are its options, beside your own fields. The last five are for the "genetic" search.
+
+    Attributes:
+        search: "genetic" (the default), "random", one of yours, or for a `VectorEncoding`
+            "cma-es" or "differential".
+        population: genomes in a generation; 100 by default.
+        selection: of parents, "proportional" (the default), "tournament" or "truncation".
+        elites: how many of the best go on unchanged; 3 by default.
+        recombination_rate: the share of children that have two parents; 0.01 by default.
+        tournament_size: for that selection; 2 by default.
+        truncation_share: for that selection, the best share that breeds; 0.2 by default.
+    """
 
     mutation_options: ClassVar[tuple[str, ...]] = ("mutation_rate", "mutation_step")
 
@@ -136,7 +149,8 @@ class EncodedMethod(EvolutionaryMethod, GeneticOptions):
         return canonical(name)
 
     @abstractmethod
-    def decoder(self, task: Task) -> Encoding: ...
+    def decoder(self, task: Task) -> Encoding:
+        """Return the encoding for `task`, usually made from `task.body` and your options."""
 
     def new_search(self, task: Task, rng: np.random.Generator) -> Search:
         if self.search == "genetic":

@@ -18,13 +18,19 @@ ROWS_SHOWN = 10  # in a notebook
 
 
 class History(Sequence[dict[str, float]]):
-    """`history[i]` is a row as a dict, and `history["best_fitness"]` a column as an array.
+    """A run's record, with a row for each generation.
 
-    It holds bare numbers, so that a million generations take tens of megabytes.
+    `history[i]` is a row as a dict, and `history["best_fitness"]` a column as an array.
+
+    Attributes:
+        columns: their names. "generation" counts from 0, "evaluations" and "steps" are totals so
+            far, and "best_so_far" is the champion's score. The rest are the method's, such as
+            the generation's "best_fitness" and "mean_fitness".
     """
 
     def __init__(self, columns: Sequence[str] = (), values: Any = ()) -> None:
         self.columns = list(columns)
+        # Bare numbers, so that a million generations take tens of megabytes.
         self._values = array("d", np.asarray(values, np.float64).tobytes())
 
     def append(self, row: dict[str, float]) -> None:
@@ -66,6 +72,7 @@ class History(Sequence[dict[str, float]]):
         return {"columns": self.columns, "values": values}
 
     def to_csv(self) -> str:
+        """Return the text of a CSV file, with a header."""
         text = io.StringIO()
         writer = csv.DictWriter(text, self.columns, lineterminator="\n")
         writer.writeheader()

@@ -14,44 +14,103 @@ from evolvarium.training.budget import Budget
 
 
 class Generation(NamedTuple):
-    best: Any  # a population of one: the generation's best genome
-    record: dict[str, float]  # for the history: "best_fitness", "mean_fitness" and any more
-    is_exact: bool  # whether "best_fitness" is free of chance, and so needs no validation
+    """What `Trainer.advance` returns.
+
+    Attributes:
+        best: the generation's best genome, as a population of one.
+        record: its row of the history, with "best_fitness", "mean_fitness" and any more numbers.
+            Every generation's must have the same names.
+        is_exact: True if "best_fitness" is free of chance, as when `evaluator.is_random` is False.
+            Otherwise the run scores `best` on validation episodes, to pick its champion.
+    """
+
+    best: Any
+    record: dict[str, float]
+    is_exact: bool
 
 
 class Trainer(ABC):
-    is_done = False  # set it to end the run before the budget does
+    """One run of a `Method`. Give `advance`, and `state` and `restore` so that it can be resumed.
+
+    The run calls `advance` until the budget is spent, and keeps the best genome that it returns.
+
+    Attributes:
+        is_done: set it to True to end the run before the budget does.
+    """
+
+    is_done = False
 
     @abstractmethod
     def advance(self, generation: int) -> Generation:
-        """Make one generation, charging all of it to the evaluator."""
+        """Learn for a while. Score policies with the `Evaluator`, or charge it for what you play.
+
+        Args:
+            generation: how many calls came before this one.
+
+        Returns:
+            The best genome of this call, and a row for the history.
+        """
 
     def start_from(self, genomes: Any) -> None:
-        """Before the first generation: begin at a population of one, as `parse` gives it."""
+        """Begin at `genomes`, a population of one, for `train`'s `start_from`.
+
+        Raises:
+            InputError: unless you override it.
+        """
         raise InputError(f"{type(self).__name__} cannot start from a policy: it has no start_from.")
 
     def state(self) -> State | None:
-        """None if the run can only start over."""
+        """Return all that changes as it learns, or None, the default, if a run must start over.
+
+        It is a dict of arrays, numbers, text, lists, and dicts with text for keys. A generator's
+        is `rng.bit_generator.state`.
+        """
         return None
 
     def restore(self, state: State) -> None:
+        """In a new trainer, go on from what `state` returned."""
         raise NotImplementedError
 
 
 class Method(Named):
-    """Subclasses give `decoder` and `trainer`; their fields are the method's options."""
+    """A way to get a policy for a task. Registered, it can be trained, compared and tuned.
+
+    Give `decoder` and `trainer`. To evolve a genome, `Controller` and `EncodedMethod` are less
+    work. A field with a type, such as `rate: float = 0.1`, is an option. Options are keywords,
+    and cannot be assigned to. Set the attributes below without a type.
+
+    Attributes:
+        default_budget: for a run that is given none; 200 generations by default.
+        tunable: what `tune` tries, by option: `(low, high)` or a list of choices. It adds to
+            that of the parent classes.
+        path_options: the options that name a file. An experiment file's are relative to it.
+        demo: a `Demo` for `evolvarium demo`.
+
+    Raises:
+        InputError: an option is unknown, or its value is not allowed.
+    """
 
     default_budget: ClassVar[Budget] = Budget(generations=200)
-    # What `tune` tries, by option: (low, high) or a list of choices. It adds to the parents'.
     tunable: ClassVar[Mapping[str, Any]] = {}
-    path_options: ClassVar[tuple[str, ...]] = ()  # in an experiment file, relative to that file
+    path_options: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def decoder(self, task: Task) -> Decoder:
-        """Raises InputError if the method does not suit the task."""
+        """Return what turns this method's genomes into policies for `task`.
+
+        Raises:
+            InputError: the method does not suit the task.
+        """
 
     @abstractmethod
-    def trainer(self, evaluator: Evaluator, seed: int, budget: Budget) -> Trainer: ...
+    def trainer(self, evaluator: Evaluator, seed: int, budget: Budget) -> Trainer:
+        """Return a new `Trainer` for one run.
+
+        Args:
+            evaluator: scores policies, and has the `task`.
+            seed: all the run's random numbers must follow from it.
+            budget: the run's limits, for a schedule. The run itself stops at them.
+        """
 
     @classmethod
     def can_train(cls) -> bool:
@@ -59,7 +118,10 @@ class Method(Named):
 
     @classmethod
     def learning_options(cls) -> set[str]:
-        """Those that steer the search. The others shape the genome, and go with a policy."""
+        """Return the names of the options that only steer learning; none by default.
+
+        The others shape the genome, so a run takes them over from a policy that it starts from.
+        """
         return set()
 
     def genome_options(self) -> dict[str, Any]:
@@ -84,11 +146,11 @@ class Method(Named):
         return best_score
 
     def is_random(self, task: Task) -> bool:
-        """Whether its policies draw random numbers, so that one episode is no exact score."""
+        """Return True if its policies draw random numbers on `task`, so that no score is exact."""
         return False
 
     def check(self, task: Task) -> None:
-        """Raise InputError, before any work starts, if training could not succeed."""
+        """Raise InputError, before any work starts, if training on `task` could not succeed."""
         self.decoder(task)
 
 

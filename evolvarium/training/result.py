@@ -53,6 +53,7 @@ class Run:
 
     @property
     def settings(self) -> Settings:
+        """The method, the task and the rest of what decided this run."""
         return self.champion.settings
 
     def _repr_html_(self) -> str:
@@ -104,12 +105,15 @@ def _figures(final: Scores, held_out: Scores) -> dict[str, Any]:
 class RunSoFar:
     """What `on_generation` gets: the run as it would be if it ended with this generation.
 
-    It has a `Run`'s attributes. `fitness`, `held_out`, `metrics`, `engine` and `by_condition` are
-    measured when one of them is first read, which takes time and changes nothing in the run.
+    It also has a `Run`'s `champion`, `history`, `settings`, `evaluations`, `steps`,
+    `simulated_steps` and `seconds`. Its `fitness`, `held_out`, `metrics`, `engine` and
+    `by_condition` are measured when one is first read, which takes time and changes nothing.
 
     Attributes:
         progress: the share of the run that is over, from 0 to 1.
+        generations: how many are complete.
         best_score: the score by which the champion was picked; reading it costs nothing.
+        status: a line to print.
     """
 
     settings: Settings

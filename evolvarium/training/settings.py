@@ -34,11 +34,23 @@ class Start(Options):
 
 @dataclass(frozen=True)
 class Settings:
+    """All that decides a run's outcome. A run and a trained policy have theirs as `settings`.
+
+    Attributes:
+        method: with its options as attributes, and its registered `name`.
+        task: likewise; under the first condition, if there are any.
+        seed: the run's.
+        budget: its limits and its target.
+        conditions: for each, the task options in which they differ. Without any it is empty.
+        start_from: None, or the `origin`, in words, and the `genome` of the policy it began at.
+        tasks: the task under each condition.
+    """
+
     method: Method
-    task: Task  # under the first condition, if there are any
+    task: Task
     seed: int
     budget: Budget
-    conditions: tuple[Condition, ...] = ()  # each with all the options in which they differ
+    conditions: tuple[Condition, ...] = ()
     start_from: Start | None = None
 
     @cached_property
@@ -89,6 +101,7 @@ class Settings:
         return cls(method, tasks[0], _Seed(seed=seed).seed, budget, varied)
 
     def to_json(self) -> dict[str, Any]:
+        """Return them as JSON values, with every option, as a policy file holds them."""
         optional = {
             "conditions": list(self.conditions),
             "start_from": self.start_from and dict(self.start_from),

@@ -28,7 +28,7 @@ OVERSAMPLING = 2
 
 
 def agent_colour(agent: int) -> Colour:
-    """The one that gauges and plots give the agent with this index."""
+    """Return the colour that gauges and plots give an `agent`, given as its index."""
     return SERIES[agent % len(SERIES)]
 
 
@@ -38,9 +38,16 @@ def mix(first: Colour, second: Colour, share: float) -> Colour:
 
 
 class Canvas:
-    """A picture `width` by `height` pixels, with (0, 0) at the top left.
+    """A picture to draw a task on, off screen, with smooth edges.
 
-    A colour is red, green and blue from 0 to 255, or a name such as "gold". A point is (x, y).
+    A point is (x, y) in pixels, with (0, 0) at the top left. A colour is red, green and blue from
+    0 to 255, or a name such as "gold". Later shapes cover earlier ones.
+    `canvas.agent_colour(index)` is the colour that gauges and plots give an agent.
+
+    Args:
+        width: in pixels. It is kept as `self.width`.
+        height: likewise.
+        background: a colour; off-white by default.
     """
 
     agent_colour = staticmethod(agent_colour)
@@ -54,11 +61,16 @@ class Canvas:
         self._surface.fill(background)
 
     def frame(self) -> Array:
+        """Return the picture as an array [height, width, 3] of uint8, which a `Scene` returns."""
         smooth = pygame.transform.smoothscale(self._surface, self._size)
         pixels = np.frombuffer(pygame.image.tobytes(smooth, "RGB"), np.uint8)
         return pixels.reshape(self._size[1], self._size[0], 3).copy()
 
     def box(self, colour: Colour, corner: Point, opposite: Point, rounding: float = 0) -> None:
+        """Fill a rectangle with `colour`, from a `corner` to the `opposite` one.
+
+        `rounding` is the radius of its corners.
+        """
         (left, right), (top, bottom) = (
             sorted(round(value * OVERSAMPLING) for value in axis)
             for axis in zip(corner, opposite, strict=True)
@@ -67,9 +79,11 @@ class Canvas:
         pygame.draw.rect(self._surface, colour, area, border_radius=round(rounding * OVERSAMPLING))
 
     def disc(self, colour: Colour, centre: Point, radius: float) -> None:
+        """Fill a circle of this `centre` and `radius` with `colour`."""
         pygame.draw.circle(self._surface, colour, _scaled(centre), float(radius) * OVERSAMPLING)
 
     def polygon(self, colour: Colour, corners: Sequence[Point], opacity: float = 1.0) -> None:
+        """Fill the shape of three or more `corners` with `colour`, at an `opacity` from 0 to 1."""
         scaled = [_scaled(corner) for corner in corners]
         if opacity == 1:
             pygame.draw.polygon(self._surface, colour, scaled)
@@ -81,6 +95,7 @@ class Canvas:
         self._surface.blit(film, (left, top))
 
     def line(self, colour: Colour, points: Sequence[Point], width: float = 1.0) -> None:
+        """Draw a line of this `colour` and `width` through the `points`."""
         if width <= 1:
             if len(points) > 1:
                 scaled = [_scaled(point) for point in points]
@@ -99,13 +114,25 @@ class Canvas:
     def text(
         self, words: str, at: Point, size: int = 22, colour: Colour = INK, anchor: str = "midleft"
     ) -> None:
+        """Write one line.
+
+        Args:
+            words: the text.
+            at: where its `anchor` goes.
+            size: the font's, in pixels.
+            colour: nearly black by default.
+            anchor: "topleft", "midtop", "topright", "midleft", "center", "midright", "bottomleft",
+                "midbottom" or "bottomright".
+        """
         image = self._font(size).render(str(words), True, colour)
         self._surface.blit(image, image.get_rect(**{anchor: _scaled(at)}))
 
     def text_width(self, words: str, size: int = 22) -> float:
+        """Return the width in pixels that `text` gives these `words` at this `size`."""
         return self._font(size).size(words)[0] / OVERSAMPLING
 
     def banner(self, words: str, centre: Point, colour: Colour) -> None:
+        """Write `words` in white on a rounded label of this `colour`, around `centre`."""
         half_width = self.text_width(words, 24) / 2 + 16
         x, y = centre
         self.box(colour, (x - half_width, y - 17), (x + half_width, y + 17), rounding=17)

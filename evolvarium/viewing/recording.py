@@ -27,7 +27,20 @@ def record(
     seconds: float = 12,
     **task_options: Any,
 ) -> None:
-    """Save the start of an episode as a GIF that plays for at most `seconds`."""
+    """Save the start of an episode as a GIF. It needs no display.
+
+    Args:
+        policy: an object with `reset()` and `act(observation)`, or anything that `load` takes.
+        path: a file whose name ends in .gif. One that exists is replaced.
+        task: a task or its name; by default the one that the policy was trained on.
+        seed: picks the episode, as for `evaluate`.
+        speed: 1 is real time; by default the task's own.
+        seconds: the longest that it plays, up to 60.
+        **task_options: such as `n_agents`.
+
+    Raises:
+        InputError: the task cannot be drawn, or an argument is wrong.
+    """
     path = Path(path).expanduser()
     if path.suffix.lower() != ".gif":
         raise InputError(f"A recording's name must end in .gif, unlike '{path.name}'.")

@@ -85,10 +85,10 @@ def watch(
         **task_options: the task's options.
 
     Returns:
-        The episode's fitness: up to when the window was closed, or all of it in a notebook.
+        The episode's fitness, up to when the window was closed, or all of it in a notebook.
 
     Raises:
-        InputError: if the task cannot be drawn, an argument does not apply, or there is no display.
+        InputError: the task cannot be drawn, an argument does not apply, or there is no display.
     """
     if inline and not in_notebook():
         raise InputError("inline=True needs a notebook. Elsewhere, record() saves a GIF.")

@@ -123,5 +123,17 @@ class ParallelTaskEnv(ParallelEnv):
 def parallel_env(
     task: str | Task, render_mode: str | None = None, **options: Any
 ) -> ParallelTaskEnv:
-    """A task as a PettingZoo `ParallelEnv`, with agents "agent_0", "agent_1" and so on."""
+    """Make a task a PettingZoo `ParallelEnv`, in which each agent gets its own reward.
+
+    Args:
+        task: a task or its name.
+        render_mode: None, "rgb_array" or "human".
+        **options: the task's, such as `n_agents`.
+
+    Returns:
+        The env, with agents "agent_0", "agent_1" and so on.
+
+    Raises:
+        InputError: the task, the mode or an option is wrong.
+    """
     return ParallelTaskEnv(TaskEnv(task, render_mode, **options))

@@ -16,14 +16,17 @@ from evolvarium.envs.foreign.task import Facts, ForeignTask, ForeignWorld, as_re
 
 
 def from_pettingzoo(make_env: Callable[..., Any]) -> type["PettingZooTask"]:
-    """A task for `register`, from a function that makes a PettingZoo `ParallelEnv`.
+    """Make a PettingZoo `ParallelEnv` a task. Its fitness is the mean of the agents' returns.
 
-    `make_env` is called with the task's `env_options`, and with `render_mode` if it takes that.
-    All agents must have the same spaces. Fitness is the mean of their returns.
+    Args:
+        make_env: a function that makes the env, whose agents must all have the same spaces. It
+            gets the task's `env_options`, and `render_mode` if it takes that.
 
-    Raises InputError if `make_env` is no function, and later if its env does not suit.
+    Returns:
+        A task's class, as for `register("spread", from_pettingzoo(make_env))`.
 
-        evolvarium.register("spread", evolvarium.from_pettingzoo(simple_spread_v4.parallel_env))
+    Raises:
+        InputError: `make_env` is no function; and later, if its env does not suit.
     """
     if not callable(make_env):
         raise InputError(

@@ -30,7 +30,7 @@ def mean(items: Any) -> Real:
 
 
 def dot(first: Any, second: Any) -> Real:
-    """The sum of the products of two sequences of one length, such as weights and inputs."""
+    """The sum of the products of `first` and `second`, two sequences of one length."""
     assert len(first) == len(second), "dot() needs two sequences of one length."
     result = 0
     for index in range(len(first)):
@@ -62,7 +62,7 @@ def maximum(*given: Any) -> Real:
 
 
 def argmax(items: Any) -> int:
-    """The index of the first of a sequence's largest numbers."""
+    """The index of the largest of the `items`, or of the first such."""
     best, largest = 0, items[0]
     for index in range(1, len(items)):
         if items[index] > largest:
@@ -84,7 +84,7 @@ def clip(x: Real, low: Real, high: Real) -> Real:
 
 
 def sign(x: Real) -> Real:
-    """-1, 0 or 1."""
+    """-1 if `x` is negative, 1 if it is positive, or else 0."""
     return type(x)(1 if x > 0 else -1 if x < 0 else x)
 
 

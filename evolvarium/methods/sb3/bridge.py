@@ -30,7 +30,22 @@ def sb3_env(
     render_mode: str | None = None,
     **task_options: Any,
 ) -> "AgentVecEnv":
-    """`num_envs` worlds as an SB3 `VecEnv` with one slot per agent."""
+    """Make a task a Stable-Baselines3 `VecEnv`, on which a model learns to be one agent.
+
+    Args:
+        task: a task or its name.
+        num_envs: how many worlds run side by side.
+        reward: "team" gives each agent the team's, and "own" its own.
+        seed: for the first reset.
+        render_mode: None, "rgb_array" or "human".
+        **task_options: such as `n_agents`.
+
+    Returns:
+        A `VecEnv` with a slot for each agent of each world.
+
+    Raises:
+        InputError: an argument is wrong, or the `rl` extra is not installed.
+    """
     require_extra("rl")
     from evolvarium.envs.adapters.sb3_env import AgentVecEnv
     from evolvarium.methods.sb3.origin import remember_task
@@ -47,13 +62,20 @@ def sb3_env(
 def from_sb3(
     model: Any, task: str | Task | None = None, normaliser: Any = None, **task_options: Any
 ) -> TrainedPolicy:
-    """A Stable-Baselines3 model as plain weights, to save and to run compiled.
+    """Turn a Stable-Baselines3 model into plain weights, to save and to run compiled.
 
-    `model` controls one agent with a tanh or ReLU perceptron, perhaps behind an LSTM. `task` and
-    its options are by default those of the model's env, and `normaliser` is that env's
-    `VecNormalize`; False says that there was none.
+    Args:
+        model: it controls one agent with a tanh or ReLU perceptron, perhaps behind an LSTM.
+        task: a task or its name; by default that of the model's env.
+        normaliser: its `VecNormalize`; by default that env's. False says that there was none.
+        **task_options: such as `n_agents`.
 
-    Raises InputError if the result would act otherwise than `model.predict`.
+    Returns:
+        A policy that needs neither Stable-Baselines3 nor torch.
+
+    Raises:
+        InputError: the model does not fit the task, or the result would act otherwise than
+            `model.predict`. `SB3Policy` takes any network.
     """
     require_extra("rl")
     from evolvarium.methods.sb3 import agreement, export, origin
@@ -74,8 +96,14 @@ def from_sb3(
 class SB3Policy:
     """Any SB3 model as a policy, through its own `predict`: one agent's, or a whole team's.
 
-    Like every policy, it maps [agent, sensor] to [agent, actuator] within [-1, 1]. `normaliser`
-    is as for `from_sb3`. Raises InputError if the model needs one, or observes what no task gives.
+    Like every `Policy`, it maps [agent, sensor] to [agent, actuator] within [-1, 1].
+
+    Args:
+        model: a Stable-Baselines3 model. It acts deterministically.
+        normaliser: as for `from_sb3`.
+
+    Raises:
+        InputError: the model needs a normaliser, or observes what no task gives.
     """
 
     def __init__(self, model: Any, normaliser: Any = None) -> None:
