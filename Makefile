@@ -4,7 +4,7 @@ DEV := .venv-dev/bin
 FLOORS := .venv-floors/bin
 PYTEST := pytest -q -n auto --maxprocesses 8 --dist loadfile
 
-.PHONY: demo test test-floors benchmark
+.PHONY: demo test test-floors docs benchmark
 
 demo: .venv-demo/ready
 	$(DEMO)/evolvarium train ahhs pendulums --agents 2 --out runs/demo
@@ -13,7 +13,7 @@ demo: .venv-demo/ready
 	@echo "To play with the best controllers, run: $(DEMO)/evolvarium demo"
 
 # Many tests start a new Python, which is quick only if it may cache its bytecode.
-test: .venv-dev/ready
+test: .venv-dev/ready docs
 	$(DEV)/ruff check .
 	$(DEV)/ruff format --check .
 	$(DEV)/lint-imports --no-logo
@@ -23,6 +23,13 @@ test: .venv-dev/ready
 # The same tests, with the lowest version of each library that pyproject.toml allows.
 test-floors: .venv-floors/ready
 	PYTHONDONTWRITEBYTECODE= $(FLOORS)/$(PYTEST)
+
+docs: .venv-dev/ready
+	NO_MKDOCS_2_WARNING=1 $(DEV)/mkdocs build
+	@echo "To read and search it, run: $(DEV)/mkdocs serve"
+
+docs/tutorial.ipynb: docs/tutorial.md | .venv-dev/ready
+	$(DEV)/jupytext --to notebook $<
 
 benchmark: .venv-dev/ready
 	$(DEV)/pip install -q jax envpool

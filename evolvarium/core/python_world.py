@@ -19,7 +19,8 @@ class PythonWorld(World):
         task: the one whose `world()` makes it. It is kept as `self.task`, for its options.
 
     Attributes:
-        counts: the task's `counters` by name, for `advance` to add to. Each episode's start at 0.
+        counts: the task's `counters` and `descriptors` by name, for `advance` to add to. They
+            start each episode at 0.
         steps: how many of this episode's are complete.
     """
 

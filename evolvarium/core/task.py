@@ -134,12 +134,14 @@ class Task(Named):
 
     Give `body` and `world`, and `scene` to draw it. `CompiledTask` is much faster, where its
     rules suffice. A field with a type, such as `speed: float = 0.1`, is an option. Options are
-    keywords, and cannot be assigned to. Set the attributes after the first two without a type.
+    given as keywords, and never change. Set the other attributes in the class, without a type.
 
     Attributes:
         n_agents: an option; 1 by default.
         episode_steps: an option, the step that truncates an episode; 1,000 by default.
         counters: names of events that the world counts. They appear in `info` and in `metrics`.
+        descriptors: names of sums that describe behaviour, to which each agent adds in each step.
+            `metrics` has their means over agents and steps.
         reset_options: the names that `env.reset(options=...)` takes. See `start_numbers`.
         validation_sets: how many sets of `trials` pick a random task's champion; 16 by default.
         test_sets: how many give its held-out score; 100 by default.
@@ -158,7 +160,7 @@ class Task(Named):
 
     violations: ClassVar[tuple[str, ...]] = ()  # why an episode can end early, gravest first
     counters: ClassVar[tuple[str, ...]] = ()
-    descriptors: ClassVar[tuple[str, ...]] = ()  # sums that are reported per agent and step
+    descriptors: ClassVar[tuple[str, ...]] = ()
     traced: ClassVar[tuple[str, ...]] = ()
     characters: ClassVar[tuple[str, ...]] = ()
     reset_options: ClassVar[tuple[str, ...]] = ()
@@ -196,7 +198,7 @@ class Task(Named):
         return {}
 
     def disturb(self, world: Any, key: str) -> None:
-        """Answer a `key`, such as "a" or "left", that a person pressed while watching `world`."""
+        """Change the `world` for a `key` that `watch` has no use for, such as "a" or "1"."""
 
     def disturb_by_mouse(
         self, world: Any, start: tuple[float, float], end: tuple[float, float]

@@ -69,8 +69,9 @@ class CompiledTask(Task):
 
     @abstractmethod
     def step(self, world: Any, agents: Any) -> None:
-        """Read the `action` of each of the `agents`, within [-1, 1], and set its `reward`, now 0.
+        """Move the `world` and its `agents` on by one step.
 
+        Read each agent's `action`, which is within [-1, 1], and set its `reward`, which is 0.
         `world.end()` ends the episode, and `world.end(name)` does so for one of the `violations`.
         """
 

@@ -76,8 +76,8 @@ class Method(Named):
     """A way to get a policy for a task. Registered, it can be trained, compared and tuned.
 
     Give `decoder` and `trainer`. To evolve a genome, `Controller` and `EncodedMethod` are less
-    work. A field with a type, such as `rate: float = 0.1`, is an option. Options are keywords,
-    and cannot be assigned to. Set the attributes below without a type.
+    work. A field with a type, such as `rate: float = 0.1`, is an option. Options are given as
+    keywords, and never change. Set the attributes below in the class, without a type.
 
     Attributes:
         default_budget: for a run that is given none; 200 generations by default.

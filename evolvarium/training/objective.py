@@ -77,7 +77,7 @@ class Objective:
         return scores
 
     def policy(self, vector: Any) -> TrainedPolicy:
-        """The policy that one vector stands for.
+        """The policy that one `vector` stands for.
 
         Its file names the search "outside", and has as its budget what was scored so far.
 
@@ -142,7 +142,7 @@ def objective(
     Raises:
         InputError: an option is wrong or would have no effect, or the genome is no vector.
 
-    Example:
+    Examples:
         >>> goal = objective("cma-experts", "pendulums", n_agents=2)
         >>> goal(np.zeros((10, goal.size))).fitness.shape
         (10,)
