@@ -29,7 +29,7 @@ docs: .venv-dev/ready
 	@echo "To read and search it, run: $(DEV)/mkdocs serve"
 
 docs/tutorial.ipynb: docs/tutorial.md | .venv-dev/ready
-	$(DEV)/jupytext --to notebook $<
+	$(DEV)/jupytext --to notebook --set-kernel python3 $<
 
 benchmark: .venv-dev/ready
 	$(DEV)/pip install -q jax envpool
