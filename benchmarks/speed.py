@@ -16,6 +16,7 @@ SECTIONS = (
     "tmaze",
     "own",
     "interfaces",
+    "plain",
     "methods",
     "sizes",
     "footprint",

@@ -56,6 +56,16 @@ class Scene(Protocol):
         """
 
 
+class InPlacePolicy(Policy, Protocol):
+    """Its actions are sure to be float32, and within [-1, 1]."""
+
+    def act_in_place(self, observation: Array) -> tuple[Array, Callable[[], bool]]:
+        """The first action, and a call that fills that array anew from what `observation` holds.
+
+        The call returns False if that is NaN.
+        """
+
+
 class World(ABC):
     """A task's simulation, which plays one episode at a time. For your own, see `PythonWorld`.
 
@@ -100,6 +110,21 @@ class World(ABC):
         Raises:
             InputError: no episode is running, or the action has another shape or is not finite.
         """
+
+    def episode_outcome(self, act: Act, seed: int, start: Array) -> list[float]:
+        """A whole episode's fitness, steps and `tallies`."""
+        observation, info = self.reset(seed, start)
+        steps = 0
+        while self.running:
+            observation, _, _, _, info = self.step(act(observation))
+            steps += 1
+        return [info["fitness"], steps, *self.tallied(info)]
+
+    def episode_outcome_in_place(
+        self, policy: InPlacePolicy, seed: int, start: Array
+    ) -> list[float]:
+        """The same, for a world that can gain by a policy that needs no checks."""
+        return self.episode_outcome(policy.act, seed, start)
 
     def truncate_after(self, steps: int) -> None:
         """Let episodes run on beyond the task's `episode_steps`."""
@@ -165,6 +190,7 @@ class Task(Named):
     characters: ClassVar[tuple[str, ...]] = ()
     reset_options: ClassVar[tuple[str, ...]] = ()
     fastest: ClassVar[dict[str, Any]] = {}  # the defaults of `train` and `evaluate`
+    resets_fully: ClassVar[bool] = True  # so a policy's episodes can be played in different worlds
     former_defaults: ClassVar[dict[str, Any]] = {}  # what a file means by leaving an option out
     steps_per_second: ClassVar[int] = 30
     playback_speed: ClassVar[float] = 1.0

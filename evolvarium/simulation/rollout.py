@@ -11,7 +11,7 @@ import numpy as np
 from evolvarium.core.arrays import Array, Records
 from evolvarium.core.errors import InputError, brief
 from evolvarium.core.policy import Policy
-from evolvarium.core.task import Episodes, Task, TaskKernel, World
+from evolvarium.core.task import Episodes, Task, TaskKernel
 from evolvarium.envs.episode import FIRST_COUNTER, FITNESS, STEPS, open_episode
 from evolvarium.kernels.jit import Compiled, kernel
 from evolvarium.kernels.policy import (
@@ -23,6 +23,8 @@ from evolvarium.kernels.policy import (
     stacked,
 )
 from evolvarium.kernels.simd import align_stack
+from evolvarium.simulation.python_rollout import run_from_python
+from evolvarium.simulation.python_workers import PythonWorkers
 
 MOST_WORKERS = 1024
 
@@ -38,17 +40,19 @@ def worker_count(workers: int | None) -> int:
 
 
 class Simulator:
-    """Runs every policy on every episode. Compiled rollouts are shared among threads."""
+    """Runs every policy on every episode. Threads share compiled rollouts, and processes others."""
 
     def __init__(self, workers: int | None = 1) -> None:
         self._workers = worker_count(workers)
         self._threads = ThreadPoolExecutor(self._workers)
+        self._python = PythonWorkers(self._workers)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._threads.shutdown()
+        self._python.close()
 
     @property
     def on_cpu(self) -> "Simulator":
@@ -59,11 +63,17 @@ class Simulator:
             return self.run_rows(policies, np.arange(len(policies)), task, episodes)
         outcomes = blank_outcomes(policies, task, episodes)
         batches: dict[Architecture, dict[int, KernelPolicy]] = {}
+        others: dict[int, Policy] = {}
         for index, policy in enumerate(policies):
             if isinstance(policy, KernelPolicy) and (task.kernel or task.library_kernel):
                 batches.setdefault(policy.architecture, {})[index] = policy
             else:
-                outcomes[index] = run_from_python(policy, task, episodes)
+                if isinstance(policy, KernelPolicy):
+                    check_fit(policy.architecture, task)
+                others[index] = policy
+        if others:
+            played = self.on_cpu._python.run(list(others.values()), task, episodes)
+            outcomes[list(others)] = np.reshape(played, (-1, *outcomes.shape[1:]))
         for batch in batches.values():
             outcomes[list(batch)] = self.run(stacked(list(batch.values())), task, episodes)
         return outcomes
@@ -126,26 +136,6 @@ def reset_policy(policy: Policy, task: Task, seed: int) -> None:
 
 def blank_outcomes(policies: Sequence[Policy], task: Task, episodes: Episodes) -> Array:
     return np.zeros((len(policies), len(episodes.seeds), FIRST_COUNTER + len(task.tallies)))
-
-
-def run_from_python(policy: Policy, task: Task, episodes: Episodes) -> list[list[float]]:
-    world = task.world()
-    try:
-        return [
-            _play(policy, world, int(seed), start) for seed, start in zip(*episodes, strict=True)
-        ]
-    finally:
-        world.close()
-
-
-def _play(policy: Policy, world: World, seed: int, start: Array) -> list[float]:
-    reset_policy(policy, world.task, seed)
-    observation, info = world.reset(seed, start)
-    steps = 0
-    while world.running:
-        observation, _, _, _, info = world.step(policy.act(observation))
-        steps += 1
-    return [info["fitness"], steps, *world.tallied(info)]
 
 
 @cache

@@ -1,5 +1,6 @@
 """A Gymnasium id as a one-agent task."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, Literal
@@ -14,7 +15,7 @@ from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError
 from evolvarium.core.options import Whole
 from evolvarium.core.policy import Policy
-from evolvarium.core.task import MOST_EPISODE_STEPS, Act
+from evolvarium.core.task import MOST_EPISODE_STEPS, Act, InPlacePolicy
 from evolvarium.envs.foreign.spaces import AgentSpaces
 from evolvarium.envs.foreign.task import Facts, ForeignTask, ForeignWorld, as_reward
 
@@ -96,6 +97,27 @@ class GymnasiumWorld(ForeignWorld):
         own = self.spaces.own_action(action[0])
         observation, reward, terminated, self.truncated, _ = self.env.step(own)
         return self.spaces.readings(observation), [as_reward(reward)], terminated
+
+    def episode_outcome_in_place(
+        self, policy: InPlacePolicy, seed: int, start: Array
+    ) -> list[float]:
+        """Checks, copies and `info` would cost as much as a small env's own step."""
+        observation = np.ascontiguousarray(self.reset(seed, start)[0])
+        (action,), act = policy.act_in_place(observation)
+        step, own_action, readings = self.env.step, self.spaces.own_action, self.spaces.readings
+        box_shape = self.spaces.observed.shape if self.spaces.is_box else None
+        place = observation.reshape(box_shape or observation.shape)
+        total, steps, limit = 0.0, 0, self.task.episode_steps
+        while self.running:
+            seen, reward, terminated, truncated, _ = step(own_action(action))
+            is_as_declared = type(seen) is np.ndarray and seen.shape == box_shape
+            place[...] = seen if is_as_declared else readings(seen).reshape(place.shape)
+            reward = as_reward(reward)
+            total, steps = total + reward, steps + 1
+            if terminated or truncated or steps >= limit or not (math.isfinite(reward) and act()):
+                self.running = False
+                self.check_finite(observation, reward, seed, steps)
+        return [total, steps]
 
 
 class _Driver:

@@ -11,10 +11,9 @@ from evolvarium.core.arrays import Array
 from evolvarium.core.body import Actuator, Body, Sensor
 from evolvarium.core.errors import InputError, brief
 from evolvarium.core.transitions import finite_actions
+from evolvarium.envs.foreign.stretch import Stretch
 
 MOST_PORTS = 4096
-NO_BOUND = 1e30  # spaces often write "unbounded" as the largest float32
-REACH = 100  # of an action, on a side without a bound
 
 Conversion = Callable[[Array], Any]
 
@@ -49,12 +48,12 @@ class AgentSpaces:
             tuple(Actuator(f"action {at}") for at in range(sizes[1])),
         )
         # Flattening would cast a Box's values to its type, and so could hide a NaN.
-        self._is_box, self._shape = isinstance(observed, spaces.Box), (1, sizes[0])
+        self.is_box, self._shape = isinstance(observed, spaces.Box), (1, sizes[0])
 
     def readings(self, observation: Any) -> Array:
         """One of the env's observations as [1, sensor]."""
         try:
-            flat = observation if self._is_box else spaces.flatten(self.observed, observation)
+            flat = observation if self.is_box else spaces.flatten(self.observed, observation)
             return np.array(flat, np.float32).reshape(self._shape)
         except (ValueError, TypeError, LookupError):
             raise InputError(
@@ -80,7 +79,7 @@ def _conversion(space: spaces.Space[Any], rounds: bool) -> Conversion:
         case spaces.MultiBinary():
             return partial(_positive, space)
         case spaces.Box():
-            return _Stretch(space, rounds)
+            return Stretch(space, rounds)
         case spaces.Tuple() | spaces.Dict():
             keys = list(space.keys()) if isinstance(space, spaces.Dict) else None
             parts: list[Any] = list(space.values() if isinstance(space, spaces.Dict) else space)
@@ -112,35 +111,3 @@ def _joined(
 ) -> Any:
     own = tuple(part(values[place]) for part, place in zip(parts, places, strict=True))
     return own if keys is None else dict(zip(keys, own, strict=True))
-
-
-class _Stretch:
-    """From [-1, 1] to a Box: evenly between bounds, and ever more steeply where there is none."""
-
-    def __init__(self, space: spaces.Box, rounds: bool) -> None:
-        self._shape, self._dtype = space.shape, space.dtype
-        is_whole = not np.issubdtype(space.dtype, np.floating)
-        self._rounds = rounds and is_whole
-        low, high = (
-            side.ravel().astype(float if self._rounds else side.dtype)
-            for side in (space.low, space.high)
-        )
-        self._has_low = space.bounded_below.ravel() & (low.astype(float) > -NO_BOUND)
-        self._has_high = space.bounded_above.ravel() & (high.astype(float) < NO_BOUND)
-        self._is_bounded = bool(self._has_low.all() and self._has_high.all())
-        self._low, self._high = np.where(self._has_low, low, 0), np.where(self._has_high, high, 0)
-
-    def __call__(self, values: Array) -> Array:
-        low, high, share = self._low, self._high, (values + 1) / 2
-        own = np.minimum(low + share * (high - low), high)
-        if not self._is_bounded:
-            own = np.select(
-                [self._has_low & self._has_high, self._has_low, self._has_high],
-                [own, low + _widened(share), high - _widened(1 - share)],
-                _widened(values),
-            )
-        return (np.rint(own) if self._rounds else own).astype(self._dtype).reshape(self._shape)
-
-
-def _widened(values: Array) -> Array:
-    return values * REACH / (REACH - (REACH - 1) * abs(values))

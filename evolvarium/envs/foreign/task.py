@@ -33,6 +33,7 @@ class Facts(NamedTuple):
 
 class ForeignTask(Task):
     validation_sets = 8
+    resets_fully = False  # some wrappers keep running statistics
 
     episodes: Whole = Field(1, ge=1, le=1000)
     env_options: dict[str, JsonValue] = {}  # noqa: RUF012

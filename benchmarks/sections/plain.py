@@ -1,0 +1,100 @@
+"""What is stepped from Python: Gymnasium ids beside their bare envs, and a second core."""
+
+import time
+
+import gymnasium as gym
+import numpy as np
+from sections.tools import row, seconds, table, use_one_core
+
+import evolvarium
+from evolvarium import Actuator, Body, Sensor
+
+
+class Gathering(evolvarium.Task):
+    n_agents: int = 3
+    episode_steps: int = 200
+    body = Body((Sensor("offset", -2, 2),), (Actuator("move"),))
+
+    def world(self):
+        return Line(self)
+
+
+class Line(evolvarium.PythonWorld):
+    def begin(self, seed, start):
+        self.x = np.random.default_rng(seed).uniform(-1, 1, self.task.n_agents)
+        return (self.x.mean() - self.x)[:, None]
+
+    def advance(self, action):
+        self.x = (self.x + 0.1 * action[:, 0]).clip(-1, 1)
+        offsets = self.x.mean() - self.x
+        return offsets[:, None], -abs(offsets), False
+
+
+class Gentle:
+    def reset(self):
+        pass
+
+    def act(self, observation):
+        return np.tanh(observation)
+
+
+def timed(work, *arguments):
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
+
+
+def bare_rate(env_id):
+    env = gym.make(env_id)
+    actions = [env.action_space.sample() for _ in range(20_000)]
+
+    def work():
+        env.reset(seed=0)
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+
+    return len(actions) / seconds(work, 3)
+
+
+def run_rate(method, env_id):
+    """All steps of a whole run: training, validation and final scoring."""
+    steps = []
+    # The run is made twice, since counting would slow the one that is timed.
+    step = gym.wrappers.TimeLimit.step
+    gym.wrappers.TimeLimit.step = lambda *given: steps.append(None) or step(*given)
+    evolvarium.train(method, env_id, generations=5)
+    gym.wrappers.TimeLimit.step = step
+    return len(steps) / evolvarium.train(method, env_id, generations=5).seconds
+
+
+def main():
+    evolvarium.register("gathering", Gathering)
+    table(
+        "Plain Python on two cores, start of the second included", "", "seconds on one", "speed-up"
+    )
+    for name, work in {
+        "`train`, a plain task": lambda size, workers: evolvarium.train(
+            "cma-mlp", "gathering", generations=size, population=100, workers=workers
+        ),
+        "`train`, Pendulum-v1": lambda size, workers: evolvarium.train(
+            "ahhs", "Pendulum-v1", generations=size, workers=workers
+        ),
+        "`evaluate`, a plain policy": lambda size, workers: evolvarium.evaluate(
+            Gentle(), "gathering", held_out=True, episode_steps=100 * size, workers=workers
+        ),
+    }.items():
+        work(1, 1)
+        alone, shared = (timed(work, 80, workers) for workers in (1, 2))
+        row(name, f"{alone:.1f}", f"{alone / shared:.2f}x")
+
+    use_one_core()
+    table("Whole runs on a Gymnasium id", "id", "method", "steps a second", "/ the bare env's")
+    for env_id in "Pendulum-v1", "CartPole-v1":
+        for method in "ahhs", "cma-mlp":
+            rate = run_rate(method, env_id)
+            row(f"`{env_id}`", f"`{method}`", f"{rate:,.0f}", f"{rate / bare_rate(env_id):.0%}")
+
+
+main()
