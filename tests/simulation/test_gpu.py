@@ -104,7 +104,7 @@ launch, sizes = simulator.launch, []
 simulator.launch = lambda task, requests: sizes.append(len(requests)) or launch(task, requests)
 plan = make_plan(experiment)
 (cohort,) = cohorts(list(plan.runs()))
-run_together([Segment(run.settings, None, registered_for(plan)) for run in cohort.runs])
+run_together([Segment(run.settings, None, registered_for([run.settings])) for run in cohort.runs])
 print(sizes, len(gpu), cpu == gpu)
 """
 
