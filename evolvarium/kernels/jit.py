@@ -1,23 +1,33 @@
 """Compiling kernels with numba, behind a disk cache that is never stale."""
 
 import contextlib
+import gc
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.typing.templates import infer_global, make_intrinsic_template
 from numba.extending import register_jitable
 
 from evolvarium.core.errors import InputError
 from evolvarium.kernels.cache import KernelCache, toolchain
 from evolvarium.kernels.fingerprint import Fingerprint
 from evolvarium.kernels.lanes import with_attributes
+from evolvarium.kernels.pipeline import KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+    "pipeline_class": KernelCompiler,
+}
 
 log = logging.getLogger("evolvarium.compile")
 _compile_lock = threading.Lock()
@@ -26,14 +36,26 @@ _entry_point_owners: list[object] = []  # numba frees machine code along with it
 
 def kernel(function: Function) -> Function:
     """Let compiled code call `function`. It is inlined there, and may not allocate arrays."""
-    register_jitable(forceinline=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(
-        function
-    )
+    register_jitable(forceinline=True, **OPTIONS)(function)
     return function
 
 
+def written_by(definition: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Compiled code calls `definition`, a numba intrinsic, in place of the decorated function."""
+
+    def register(function: Function) -> Function:
+        template = make_intrinsic_template(function, definition, function.__name__)
+        infer_global(function, numba.types.Function(template))
+        return function
+
+    return register
+
+
 class Compiled:
-    """A kernel that Python can call. It is compiled on first use, and releases the GIL."""
+    """A kernel that Python can call. It is compiled on first use, and releases the GIL.
+
+    Like any kernel it may not allocate, so its caller gives it arrays for its results.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function: Any = function
@@ -65,16 +87,46 @@ class Compiled:
         # numba's own cache overlooks edits to whatever a function calls.
         digest = Fingerprint(source, repr(signature), toolchain()).digest
         function.__qualname__ = f"{source.__name__}_{digest[:24]}"
-        dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+        dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
         with contextlib.suppress(RuntimeError):  # raised when no cache folder is writable
             dispatcher._cache = KernelCache(function)
-        with event.install_listener("numba:compile", _Announcer(source.__name__)):
+        with (
+            _collector_paused(),
+            event.install_listener("numba:compile", _Announcer(source.__name__)),
+        ):
             try:
-                entry_point: Callable[..., Any] = dispatcher.compile(signature)
+                entry_point: Callable[..., Any] = _with_room(dispatcher.compile, signature)
             except InputError as error:  # it names the user's line, which numba's frames would bury
                 raise error.with_traceback(None) from None
         _entry_point_owners.append(dispatcher)
         return entry_point
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """numba makes many objects, and most stay. They go unscanned to the oldest generation."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():  # or this would thaw what the program itself froze
+            gc.freeze()
+            gc.unfreeze()
+        if was_enabled:
+            gc.enable()
+
+
+def _with_room(work: Callable[..., Any], argument: Any) -> Any:
+    """Python maps and unmaps memory whenever its calls cross the end of a 16 kB piece of stack.
+
+    Compilers recurse, and so do it all the time. This frame is so large that it gets a new piece,
+    with as much again to spare.
+    """
+    return work(argument)
+
+
+_with_room.__code__ = _with_room.__code__.replace(co_stacksize=1 << 16)
 
 
 class _Announcer(event.Listener):

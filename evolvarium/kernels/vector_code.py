@@ -11,7 +11,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
-from numba.extending import intrinsic
 
 from evolvarium.kernels.lanes import CACHE_LINE
 
@@ -21,11 +20,10 @@ HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[-1]
 SEVERAL_LANES, MANY_LANES = 16, 64 if HAS_AVX512 else 32
 
 
-@intrinsic
-def side_by_side(typing: Any, rule: Any, record: Any, more: Any) -> Any:
+def side_by_side(typing: Any, rule: Any, record: Any, *more: Any) -> Any:
     """Calls `rule(lane, record, *more)` for each lane."""
     signature = typing.resolve_function_type(rule, (types.intp, record, *more), {})
-    lanes = int(record.typeof("lanes").shape[0])
+    lanes = _lanes(record)
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         unpacked = (values[1], *cgutils.unpack_tuple(builder, values[2]))
@@ -35,10 +33,9 @@ def side_by_side(typing: Any, rule: Any, record: Any, more: Any) -> Any:
         _independent_loop(builder, lanes, lambda lane: call(builder, (lane, *arguments)))
         return context.get_dummy_value()
 
-    return types.none(rule, record, more), generate
+    return types.none(rule, record, types.StarArgTuple.from_types(more)), generate
 
 
-@intrinsic
 def on_stack(typing: Any, record: Any) -> Any:
     def generate(context: Any, builder: Any, *_: Any) -> Any:
         place = cgutils.alloca_once(builder, context.get_data_type(record))
@@ -48,13 +45,18 @@ def on_stack(typing: Any, record: Any) -> Any:
     return record(record), generate
 
 
-@intrinsic
-def align_stack(typing: Any) -> Any:
+def align_stack(typing: Any, record: Any) -> Any:
     def generate(context: Any, builder: Any, *_: Any) -> Any:
-        builder.function.attributes.alignstack = CACHE_LINE
+        if _lanes(record) > 1:
+            builder.function.attributes.alignstack = CACHE_LINE
+            builder.function.attributes.add("nounwind")  # llvmlite drops a lone alignstack
         return context.get_dummy_value()
 
-    return types.none(), generate
+    return types.none(record), generate
+
+
+def _lanes(record: Any) -> int:
+    return int(record.typeof("lanes").shape[0])
 
 
 def _independent_loop(builder: Any, lanes: int, body: Callable[[Any], Any]) -> None:

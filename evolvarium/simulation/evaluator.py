@@ -92,7 +92,8 @@ class Evaluator:
     def _run_unknown(self, batch: PolicyBatch, rounds: Rounds, repeats: bool) -> Array:
         word = np.uint32 if batch.parameters.itemsize % 8 else np.uint64
         words = np.ascontiguousarray(batch.parameters).view(word).reshape(len(batch), -1)
-        phenotypes = _digests(words).tolist()
+        _digest_rows(words, digests := np.empty(len(words), np.uint64))
+        phenotypes = digests.tolist()
         known = self._known if repeats else {}
         new = {key: row for row, key in enumerate(phenotypes) if key not in known}
         if new:
@@ -130,13 +131,11 @@ def _scores(outcomes: Array, rounds: Rounds) -> Scores:
 
 
 @Compiled
-def _digests(words: Array) -> Array:
+def _digest_rows(words: Array, digests: Array) -> None:
     """64 bits for each row. Zeros add nothing, so padding does not count."""
-    digests = np.zeros(len(words), np.uint64)
     for row in range(len(words)):
         digest = np.uint64(0)
         for at in range(words.shape[1]):
             word = np.uint64(words[row, at])
             digest += scramble(word + np.uint64(at + 1) * GOLDEN_RATIO) if word else np.uint64(0)
         digests[row] = digest
-    return digests

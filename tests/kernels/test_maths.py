@@ -34,13 +34,16 @@ def test_a_neuron_saturates_and_is_silent_at_zero():
 
 
 @Compiled
-def draws(seed, count):
+def fill_with_draws(seed, values):
     first_key, second_key = noise.stream_key(seed, 0)
-    values = np.empty((4, count))
-    for number in range(count):
+    for number in range(values.shape[1]):
         bits = noise.quick_bits(first_key, second_key, number)
         values[0, number], values[1, number] = noise.halves(bits)
         values[2, number], values[3, number] = noise.uniform(seed, number), noise.gaussian(bits)
+
+
+def draws(seed, count):
+    fill_with_draws(seed, values := np.empty((4, count)))
     return values
 
 

@@ -6,7 +6,7 @@ from evolvarium.controllers.age.alphabet import LETTERS
 from evolvarium.core.arrays import Array, Record, Records
 from evolvarium.kernels.jit import kernel
 from evolvarium.kernels.lanes import layout
-from evolvarium.kernels.simd import each_lane
+from evolvarium.kernels.simd import each_lane, scratch
 
 i16 = np.int16
 
@@ -44,18 +44,25 @@ def letter_score(first: int, second: int) -> np.int16:
 @kernel
 def align(sequence: Array, columns: Records, front: Record) -> None:
     """Leave each lane's best score in `front.best`."""
-    each_lane(_forget_best, front)
+    running = scratch(front)
+    each_lane(_forget_best, running)
     for position in range(len(columns)):
         each_lane(_clear_score, columns[position])
     for index in range(len(sequence)):
-        each_lane(_begin_row, front)
+        each_lane(_begin_row, running)
         for position in range(len(columns)):
-            each_lane(_fill_cells, front, columns[position], i16(sequence[index]))
+            each_lane(_fill_cells, running, columns[position], i16(sequence[index]))
+    each_lane(_keep_best, front, running)
 
 
 @kernel
 def _forget_best(lane: int, front: Record) -> None:
     front.best[lane] = 0
+
+
+@kernel
+def _keep_best(lane: int, front: Record, running: Record) -> None:
+    front.best[lane] = running.best[lane]
 
 
 @kernel

@@ -90,17 +90,17 @@ class FourierEncoding(CurveEncoding):
         self._basis = np.array([np.full(ENTRIES, 0.5), *waves], np.float32)
 
     def curves(self, genes: Array) -> Array:
-        return _sum_series(genes, self._basis)
+        curves = np.zeros((*genes.shape[:2], ENTRIES), np.float32)
+        _sum_series(genes, self._basis, curves)
+        return curves
 
 
 @Compiled
-def _sum_series(coefficients: Array, basis: Array) -> Array:
+def _sum_series(coefficients: Array, basis: Array, curves: Array) -> None:
     """A matrix product whose order of addition, unlike BLAS's, is the same on every machine."""
-    curves = np.zeros((len(coefficients), coefficients.shape[1], ENTRIES), np.float32)
     for genome in range(len(coefficients)):
         for curve in range(coefficients.shape[1]):
             for term in range(len(basis)):
                 coefficient = coefficients[genome, curve, term]
                 for entry in range(basis.shape[1]):
                     curves[genome, curve, entry] += coefficient * basis[term, entry]
-    return curves

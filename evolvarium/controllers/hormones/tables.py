@@ -89,9 +89,7 @@ def table_kernel(body: Body) -> PolicyKernel:
             dose_agents(tables, memory, sides, first, min(first + AGENTS_AT_ONCE, len(agents)))
         update(memory, sides, chained)
         for agent in range(len(agents)):
-            for actuator in range(len(block.rest)):
-                cell = cells[agent * sides + actuator_side[actuator]]
-                look_up_drive(tables, memory, cell, actuator, agents[agent].action[actuator])
+            look_up_drives(tables, memory, agents[agent], agent * sides, actuator_side)
         for agent in range(len(agents)):
             each_lane(actuate, block, agents[agent])
 
@@ -127,20 +125,22 @@ def look_up_doses(own: Record, memory: Memory, cell: Record, side: int, lane: in
     mixture, terms = scratch(memory.mixture[0]), scratch(memory.terms[0])
     first = first_place(memory, lane)
     sensing, entries = own.sensing[side], cell.sensor_entry
-    each_lane(prepare, mixture, terms, cell.level[first:], sensing[0, entries[0, lane]])
+    each_lane(prepare, mixture, terms, cell, first, sensing[0, entries[0, lane]])
     for slot in range(1, len(entries)):
         each_lane(add_doses, mixture, sensing[slot, entries[slot, lane]])
     for source in range(len(own.reaction)):
         each_lane(multiply, terms, own.reaction[source, cell.level_entry[first + source]])
         each_lane(add_terms, mixture, terms)
-    each_lane(pour, mixture, cell.next_level[first:])
+    each_lane(pour, mixture, cell, first)
 
 
 @kernel
-def prepare(hormone: int, mixture: Record, terms: Record, levels: Array, doses: Array) -> None:
+def prepare(
+    hormone: int, mixture: Record, terms: Record, cell: Record, first: int, doses: Array
+) -> None:
     """Offsets are multiplied by 1, so that they and the slopes can be fetched as one vector."""
-    offsets, slopes = terms.factor, terms.factor[len(mixture.lanes) :]
-    mixture.dose[hormone], offsets[hormone], slopes[hormone] = doses[hormone], ONE, levels[hormone]
+    mixture.dose[hormone], terms.factor[hormone] = doses[hormone], ONE
+    terms.factor[len(mixture.lanes) + hormone] = cell.level[first + hormone]
 
 
 @kernel
@@ -155,27 +155,29 @@ def multiply(index: int, terms: Record, reaction: Array) -> None:
 
 @kernel
 def add_terms(hormone: int, mixture: Record, terms: Record) -> None:
-    mixture.dose[hormone] += terms.term[hormone] + terms.term[len(mixture.lanes) :][hormone]
+    mixture.dose[hormone] += terms.term[hormone] + terms.term[len(mixture.lanes) + hormone]
 
 
 @kernel
-def pour(hormone: int, mixture: Record, doses: Array) -> None:
-    doses[hormone] = mixture.dose[hormone]
+def pour(hormone: int, mixture: Record, cell: Record, first: int) -> None:
+    cell.next_level[first + hormone] = mixture.dose[hormone]
 
 
 @kernel
-def look_up_drive(
-    tables: Records, memory: Memory, cell: Record, actuator: int, drive: Array
+def look_up_drives(
+    tables: Records, memory: Memory, agent: Record, first_cell: int, actuator_side: Array
 ) -> None:
     block = memory.block[0]
     for lane in range(len(block.lanes)):
         if not block.playing[lane]:
             continue
         own, first = tables[block.policy[lane]], first_place(memory, lane)
-        total = own.actuating[actuator, 0, cell.level_entry[first]]
-        for hormone in range(1, len(own.decay)):
-            total += own.actuating[actuator, hormone, cell.level_entry[first + hormone]]
-        drive[lane] = total
+        for actuator in range(len(block.rest)):
+            entries = memory.cells[np.uint64(first_cell + actuator_side[actuator])].level_entry
+            total = own.actuating[actuator, 0, entries[first]]
+            for hormone in range(1, len(own.decay)):
+                total += own.actuating[actuator, hormone, entries[first + hormone]]
+            agent.action[actuator, lane] = total
 
 
 @dataclass(frozen=True)

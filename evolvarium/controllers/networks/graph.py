@@ -75,7 +75,8 @@ class GraphNetwork(Architecture):
 
     def running_order(self, parameters: Records) -> Array:
         """Networks that are alike go together, which keeps each block's union small."""
-        return np.lexsort(_likeness(parameters))
+        _likeness(parameters, keys := np.zeros((3, len(parameters)), np.uint64))
+        return np.lexsort(keys)
 
     def inspect(self, parameters: Records, memory: Memory) -> dict[str, Gauge]:
         entries = parameters[0]
@@ -122,13 +123,11 @@ class GraphNetwork(Architecture):
 
 
 @Compiled
-def _likeness(parameters: Records) -> Array:
+def _likeness(parameters: Records, keys: Array) -> None:
     """Sort keys, the weightiest last: which links, which modulations, and how many neurons."""
-    keys = np.zeros((3, len(parameters)), np.uint64)
     for row in range(len(parameters)):
         for entry in parameters[row]:
             pair = np.uint64(1) << np.uint64((9 * entry.target + entry.source) % 64)
             keys[0, row] |= pair if entry.kind == e.LINK else np.uint64(0)
             keys[1, row] |= pair if entry.kind == e.MODULATION else np.uint64(0)
             keys[2, row] += entry.kind == e.NEURON
-    return keys

@@ -8,10 +8,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
 from numba.np.numpy_support import as_dtype
 
 from evolvarium.kernels.fingerprint import Fingerprint
+from evolvarium.kernels.jit import written_by
 from evolvarium.kernels.rules.arithmetic import WORD
 from evolvarium.kernels.rules.errors import PYTHONS_ERRORS, Refusal, RuleError, at_users_line
 from evolvarium.kernels.rules.machine import BYTE, FIRST_FAULT, Machine, strides_of
@@ -42,16 +42,12 @@ class Rule:
         self._function, self._outlines = function, outlines
         self._digest = Fingerprint(outlines[0].members).digest
 
-        def run(records: tuple[Any, ...]) -> bool:
-            return self._interpret(records)
-
-        @intrinsic
         def written_out(typing: Any, records: Any) -> Any:
             return types.boolean(records), self._lower
 
-        @overload(run, inline="always")
-        def _(records):  # type: ignore[no-untyped-def]
-            return lambda records: written_out(records)
+        @written_by(written_out)
+        def run(records: tuple[Any, ...]) -> bool:
+            return self._interpret(records)
 
         self.run = run
 
