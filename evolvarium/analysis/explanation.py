@@ -114,7 +114,7 @@ class Explanation:
 
     def transfer(self) -> Finding:
         if self.task.most_agents() == 1:
-            raise NotApplicableError("The task has only one agent.")
+            raise NotApplicableError("The task has only one team size.")
         found = {
             kind: generalisation.transfer(self.policy, task, sets=self._sets(task))
             for kind, task in self._kinds_of_episodes.items()

@@ -16,9 +16,9 @@ import psutil
 from evolvarium.core.errors import InputError
 from evolvarium.core.extras import require_extra
 from evolvarium.experiments.segment import Outcome, Segment, Work
+from evolvarium.simulation.python_workers import ONE_THREAD
 
 CONNECT_SECONDS = 20
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class Lost(NamedTuple):
