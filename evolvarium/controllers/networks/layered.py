@@ -6,158 +6,30 @@ last output, and its outputs are its input, forget, candidate and output gates, 
 """
 
 import itertools
+import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 
-from evolvarium.core.arrays import Array, Record, Records
+from evolvarium.controllers.networks import layered_kernel as k
+from evolvarium.core.arrays import Array
 from evolvarium.core.policy import Gauge
-from evolvarium.kernels.jit import kernel
 from evolvarium.kernels.lanes import allocate, allocate_block
-from evolvarium.kernels.maths import ONE, ZERO, Real, clip, sigmoid32, tanh32
-from evolvarium.kernels.noise import Bits
 from evolvarium.kernels.policy import Architecture, PolicyKernel
-from evolvarium.kernels.simd import each_lane
+from evolvarium.kernels.vector_code import MANY_LANES
 
 Activation = Literal["tanh", "relu", "clip"]
-TANH, RELU, CLIP = range(3)
-CODES = {"tanh": TANH, "relu": RELU, "clip": CLIP}
-GATES = 4
-GROUP = 4  # inputs that are added, in order, before their sum goes back to memory
-UNLIMITED = 1e30
-
-
-class Memory(NamedTuple):
-    block: Records  # one record of constants
-    widths: Array  # of the perceptron's input and layers
-    weights: Array  # [parameter, lane]
-    units: Array  # [agent, unit, lane]: sensors, the LSTM's output, then the layers
-    cells: Array  # [agent, cell, lane]
-    gates: Array  # [gate, lane]
-
-
-@kernel
-def begin(parameters: Array, memory: Memory, lane: int, policy: int, seed: Bits) -> None:
-    for index in range(len(memory.weights)):
-        memory.weights[index, lane] = parameters[policy, index]
-    for agent in range(len(memory.units)):
-        for unit in range(memory.units.shape[1]):
-            memory.units[agent, unit, lane] = 0
-        for cell in range(memory.cells.shape[1]):
-            memory.cells[agent, cell, lane] = 0
-
-
-@kernel
-def act(parameters: Array, memory: Memory, agents: Records) -> None:
-    block, weights, widths = memory.block[0], memory.weights, memory.widths
-    remembered = memory.cells.shape[1]
-    for index in range(len(agents)):
-        agent, units, sensors = agents[index], memory.units[index], len(agents[index].observation)
-        for sensor in range(sensors):
-            shift, scale = weights[sensor], weights[sensors + sensor]
-            each_lane(normalise, block, agent.observation[sensor], shift, scale, units[sensor])
-        first_weight, first_unit = 2 * sensors, 0
-        if remembered:
-            first_weight += weigh(
-                block, weights[first_weight:], units[: sensors + remembered], memory.gates
-            )
-            first_unit = sensors
-            for cell in range(remembered):
-                each_lane(
-                    remember, block, memory.gates, memory.cells[index], cell, units[sensors + cell]
-                )
-        for layer in range(1, len(widths)):
-            inputs = units[first_unit : first_unit + widths[layer - 1]]
-            first_unit += len(inputs)
-            outputs = units[first_unit : first_unit + widths[layer]]
-            first_weight += weigh(block, weights[first_weight:], inputs, outputs)
-            activate(block, outputs, block.output if layer == len(widths) - 1 else block.hidden)
-        for actuator in range(len(agent.action)):
-            each_lane(assign, block, agent.action[actuator], units[first_unit + actuator])
-
-
-@kernel
-def weigh(block: Record, matrix: Array, inputs: Array, outputs: Array) -> int:
-    """Returns how many parameters it used."""
-    width = len(outputs)
-    for output in range(width):
-        each_lane(assign, block, outputs[output], matrix[output])
-    # For one lane, LLVM makes vectors along the outputs, but only in the second loop.
-    grouped = len(inputs) - len(inputs) % GROUP if len(block.lanes) > 1 else 0
-    for source in range(0, grouped, GROUP):
-        rows, values = matrix[(source + 1) * width :], inputs[source:]
-        for output in range(width):
-            each_lane(add_group, block, outputs[output], rows[output:], width, values)
-    for source in range(grouped, len(inputs)):
-        row, value = matrix[(source + 1) * width :], inputs[source]
-        for output in range(width):
-            each_lane(add_product, block, outputs[output], row[output], value)
-    return (len(inputs) + 1) * width
-
-
-@kernel
-def activate(block: Record, units: Array, activation: int) -> None:
-    for unit in range(len(units)):
-        if activation == TANH:
-            each_lane(squash, block, units[unit])
-        elif activation == RELU:
-            each_lane(bound, block, units[unit], ZERO, np.float32(UNLIMITED))
-        else:
-            each_lane(bound, block, units[unit], -ONE, ONE)
-
-
-@kernel
-def normalise(
-    lane: int, block: Record, seen: Array, shift: Array, scale: Array, unit: Array
-) -> None:
-    unit[lane] = clip((seen[lane] - shift[lane]) * scale[lane], -block.limit, block.limit)
-
-
-@kernel
-def remember(
-    lane: int, block: Record, gates: Array, cells: Array, cell: int, output: Array
-) -> None:
-    size = len(cells)
-    admit, keep = sigmoid32(gates[cell, lane]), sigmoid32(gates[size + cell, lane])
-    state = keep * cells[cell, lane] + admit * tanh32(gates[2 * size + cell, lane])
-    cells[cell, lane] = state
-    output[lane] = sigmoid32(gates[3 * size + cell, lane]) * tanh32(state)
-
-
-@kernel
-def assign(lane: int, block: Record, target: Array, source: Array) -> None:
-    target[lane] = source[lane]
-
-
-@kernel
-def add_product(lane: int, block: Record, total: Array, weight: Array, value: Array) -> None:
-    total[lane] += weight[lane] * value[lane]
-
-
-@kernel
-def add_group(
-    lane: int, block: Record, total: Array, weights: Array, width: int, values: Array
-) -> None:
-    so_far = total[lane]
-    for source in range(GROUP):
-        so_far += weights[np.uint64(source * width), lane] * values[source, lane]
-    total[lane] = so_far
-
-
-@kernel
-def squash(lane: int, block: Record, unit: Array) -> None:
-    unit[lane] = tanh32(unit[lane])
-
-
-@kernel
-def bound(lane: int, block: Record, unit: Array, low: Real, high: Real) -> None:
-    unit[lane] = clip(unit[lane], low, high)
+CODES = {"tanh": k.TANH, "relu": k.RELU, "clip": k.CLIP}
+UNLIMITED = k.UNLIMITED
+TILE = 2 * MANY_LANES  # numbers, which fill eight registers
+NARROWEST_TILE = 4  # outputs; fewer would load each input too often
 
 
 @dataclass(frozen=True)
 class LayeredNetwork(Architecture):
-    kernel = PolicyKernel(begin, act)
+    kernel = PolicyKernel(k.begin, k.act)
     suits_gpu = True
     layers: tuple[int, ...] = ()
     hidden: Activation = "tanh"
@@ -170,26 +42,58 @@ class LayeredNetwork(Architecture):
         return [self.lstm or len(self.body.sensors), *self.layers, len(self.body.actuators)]
 
     @property
+    def matrices(self) -> list[tuple[int, int]]:
+        """Their shapes, the LSTM's first."""
+        gates = (1 + len(self.body.sensors) + self.lstm, k.GATES * self.lstm)
+        return [gates, *((1 + low, high) for low, high in itertools.pairwise(self.widths))]
+
+    @property
     def size(self) -> int:
         """Of a row of parameters."""
-        sensors = len(self.body.sensors)
-        dense = sum((1 + inputs) * outputs for inputs, outputs in itertools.pairwise(self.widths))
-        return 2 * sensors + (1 + sensors + self.lstm) * GATES * self.lstm + dense
+        return 2 * len(self.body.sensors) + sum(map(math.prod, self.matrices))
 
-    def allocate(self, parameters: Array, n_agents: int, lanes: int) -> Memory:
+    @property
+    def _units(self) -> int:
+        """Of one agent."""
+        return len(self.body.sensors) + self.lstm + sum(self.widths[1:])
+
+    def allocate(self, parameters: Array, n_agents: int, lanes: int) -> k.Memory:
         codes = {"hidden": CODES[self.hidden], "output": CODES[self.output]}
-        block = allocate_block(lanes, {}, codes | {"limit": np.float32(self.limit)})
-        units = len(self.body.sensors) + self.lstm + sum(self.widths[1:])
-        shapes = (self.size,), (n_agents, units), (n_agents, self.lstm), (GATES * self.lstm,)
-        arrays = (allocate(np.dtype(np.float32), *shape, lanes) for shape in shapes)
-        return Memory(block, np.array(self.widths), *arrays)
+        constants = codes | {"limit": np.float32(self.limit), "lstm": self.lstm}
+        tile, stretch = (max(TILE // lanes, NARROWEST_TILE), MANY_LANES) if lanes > 1 else (1, 1)
+        units = n_agents * self._units + math.ceil(stretch / lanes)  # the last stretch needs room
+        counts = self.size, units, n_agents * self.lstm, k.GATES * self.lstm
+        return k.Memory(
+            allocate_block(lanes, {"sums": (np.float32, (tile,))}, constants),
+            allocate_block(stretch, {}, {}),
+            np.array(self.widths),
+            _tiled_rows(self, tile) if lanes > 1 else np.empty(0, np.intp),
+            *(allocate(np.dtype(np.float32), count * lanes) for count in counts),
+        )
 
-    def inspect(self, parameters: Array, memory: Memory) -> dict[str, Gauge]:
-        names = [actuator.name for actuator in self.body.actuators]
-        gauges = {"actions": Gauge(memory.units[:, -len(names) :, 0].copy(), names, -1.0, 1.0)}
+    def inspect(self, parameters: Array, memory: k.Memory) -> dict[str, Gauge]:
+        sensors, names = len(self.body.sensors), [actuator.name for actuator in self.body.actuators]
+        units = memory.units[:-1].copy()
+        n_agents = len(units) // self._units
+        actions = units[-n_agents * len(names) :].reshape(n_agents, -1)
+        gauges = {"actions": Gauge(actions, names, -1.0, 1.0)}
         if self.lstm:
-            outputs = memory.units[:, len(self.body.sensors) :, 0][:, : self.lstm].copy()
+            outputs = units[: n_agents * (sensors + self.lstm)].reshape(n_agents, -1)[:, sensors:]
             gauges["memory"] = Gauge(
                 outputs, [f"cell {cell}" for cell in range(self.lstm)], -1.0, 1.0
             )
         return gauges
+
+
+@lru_cache(8)
+def _tiled_rows(network: LayeredNetwork, tile: int) -> Array:
+    """Where each parameter lies when matrices are cut into tiles, and single columns at the end."""
+    first = 2 * len(network.body.sensors)
+    order = [np.arange(first)]
+    for height, width in network.matrices:
+        matrix = first + np.arange(height * width).reshape(height, width)
+        tiled = width - width % tile
+        pieces = np.hsplit(matrix, [*range(0, tiled, tile), *range(tiled, width)])
+        order += [piece.ravel() for piece in pieces]
+        first += matrix.size
+    return np.concatenate(order).argsort()
