@@ -3,8 +3,9 @@
 import contextlib
 import math
 import warnings
+import weakref
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from evolvarium.evolution.vectors import VectorSearch
 LONGEST_ATTEMPT = 2000  # generations
 MOST_GENES_FOR_FULL_COVARIANCE = 1000
 SMALLEST_POPULATION = 6
+WELL_CONDITIONED = 1e8  # below this condition number, `cma` leaves the coordinates as they are
 
 
 class CmaEs(VectorSearch):
@@ -60,16 +62,24 @@ class CmaEs(VectorSearch):
         }
         with _one_thread():
             self._strategy = cma.CMAEvolutionStrategy(mean, step_size, options)
+        if not options["CMA_diagonal"]:
+            self._strategy.sm.norm = partial(_mahalanobis_norm, weakref.proxy(self._strategy.sm))
         self._beginning = {"mean": mean, "step_size": step_size, "seed": seed}
         self._told: list[Array] = []
 
     def _sample(self) -> None:
+        from cma.evolution_strategy import get_CMASolutionDict
+
+        strategy = self._strategy
+        # The slow archive of points serves only to undo a change of coordinates.
+        is_plain = strategy.gp.isidentity and strategy.condition_number < WELL_CONDITIONED
+        strategy.sent_solutions = get_CMASolutionDict(not is_plain)()
         with _one_thread():
-            self._points = self._strategy.ask()
+            self._points = strategy.ask()
 
     def _update(self, fitness: Array) -> None:
         with _one_thread():
-            self._strategy.tell(self._points, (-fitness).tolist())
+            self._strategy.tell(self._points, (-fitness).tolist(), check_points=False)
         self._told.append(fitness)
 
     def state(self) -> State:
@@ -96,6 +106,11 @@ class CmaEs(VectorSearch):
             if not np.array_equal(self._strategy.mean, state["now"]["mean"]):
                 # Another machine's BLAS took another path; go on from where the search stood.
                 self._begin(**state["now"], seed=int(self.rng.integers(2**63)))
+
+
+def _mahalanobis_norm(sampler: Any, vector: Array) -> float:
+    """The sampler's own adds the same numbers in the same order, but one by one in Python."""
+    return np.add.accumulate((np.dot(sampler.B.T, vector) / sampler.D) ** 2)[-1] ** 0.5
 
 
 @cache

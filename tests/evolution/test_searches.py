@@ -1,6 +1,8 @@
+import cma
 import numpy as np
 import pytest
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 import evolvarium
 from evolvarium.envs.pendulums.task import BODY
@@ -88,6 +90,33 @@ def test_cma_es_goes_on_from_its_mean_if_a_replay_strays():
     state = search.state()
     resumed.restore(state | {"told": -state["told"]})
     assert closeness(resumed.ask()).mean() > 0.9
+
+
+@pytest.mark.parametrize(("size", "generations"), [(4, 70), (40, 10), (300, 3), (1001, 3)])
+def test_cma_es_takes_the_packages_own_steps(size, generations):
+    def fitness(points):
+        """A valley so narrow that `cma` changes its coordinates, given time."""
+        return -abs(points[:, 1:].sum(axis=1) - points[:, 0])
+
+    class Unbounded(evolvarium.VectorEncoding):
+        decode = None
+
+        def unscaled(self, points):
+            return points
+
+    encoding = Unbounded(None, -np.ones(size), np.ones(size))
+    search = SEARCHES["cma-es"](encoding, 20, np.random.default_rng(0))
+    normal = np.random.default_rng(np.random.default_rng(0).integers(2**63)).standard_normal
+    options = {"popsize": 20, "CMA_mirrors": 0, "CMA_diagonal": size > 1000, "verbose": -9}
+    options |= {"randn": lambda *shape: normal(shape), "seed": np.nan}
+    stock = cma.CMAEvolutionStrategy(np.zeros(size), encoding.step_size, options)
+    with threadpool_limits(1):
+        for _ in range(generations):
+            points = stock.ask()
+            assert np.array_equal(search.ask(), points)
+            stock.tell(points, (-fitness(np.array(points))).tolist())
+            search.tell(fitness(np.array(points)))
+    assert stock.gp.isidentity == (size > 4)
 
 
 def test_cma_es_needs_a_vector():
