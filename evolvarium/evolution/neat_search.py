@@ -47,6 +47,7 @@ class NeatSearch(Search):
         self._config = config
         self.extinctions = 0  # after each, it starts again from new genomes
         self.worst_fitness = math.nan  # of the last generation
+        self._parents: list[Any] = []
         config.reproduction_type = _Reproduction
         self._generator = random.Random(int(rng.integers(2**63)))
         with self._own_randomness():
@@ -101,6 +102,9 @@ class NeatSearch(Search):
                 )
             run.species.speciate(config, run.population, run.generation)
         run.generation += 1
+        # The grandparents are freed only now. That offsets the children in the collector's count
+        # of new objects, which would otherwise have it scan every gene once the pause is over.
+        self._parents = genomes
         # These would grow for ever; of its past, a species needs only the best.
         run.reproduction.ancestors.clear()
         for species in run.species.species.values():

@@ -7,6 +7,7 @@ import pytest
 
 import evolvarium
 from evolvarium.controllers.neat.interpreted import InterpretedNetwork
+from evolvarium.controllers.networks import entries as e
 from evolvarium.envs.catalogue import make_task
 from evolvarium.kernels.policy import PolicyBatch
 from evolvarium.methods.neat import Neat
@@ -54,6 +55,28 @@ def test_compiled_networks_match_activate(feed_forward, start):
             assert policy.act([observation])[0] == pytest.approx(expected, abs=1e-4)
 
 
+def test_a_recurrent_network_has_the_neurons_and_links_of_neat_pythons():
+    decoder, genomes = grown(25, config=GROWING | {"initial_connection": "partial_direct 0.1"})
+    unexpressed = 0
+    for genome, row in zip(genomes, decoder.decode(genomes).parameters, strict=True):
+        network = neat.nn.RecurrentNetwork.create(genome, decoder.config)
+        nodes = {key: (response, links) for key, *_, response, links in network.node_evals}
+        weights = [
+            nodes[key][0] * weight
+            for key in sorted(nodes)
+            for source, weight in nodes[key][1]
+            if source < 0 or source in nodes
+        ]
+        neurons = row["target"][row["kind"] == e.NEURON]
+        links = row[(row["kind"] == e.LINK) & (row["source"] != e.BIAS)]
+        assert len(neurons) == len(nodes)
+        assert np.array_equal(
+            links["values"][np.isin(links["target"], neurons), 0], np.float32(weights)
+        )
+        unexpressed += genome.size()[1] - len(weights)
+    assert unexpressed > 0
+
+
 def test_messages_reach_each_neighbour_a_step_later():
     decoder, genomes = grown(config=GROWING)
     for genome, policy in zip(genomes, decoder.decode(genomes), strict=True):
@@ -69,8 +92,24 @@ def test_messages_reach_each_neighbour_a_step_later():
             assert interpreted.act(observation) == pytest.approx(2 * outputs[:, :2] - 1, abs=1e-6)
 
 
-@pytest.mark.parametrize("disabled_links", ["stock", "inherit"])
-def test_ask_and_tell_match_neat_pythons_own_run(disabled_links):
+NODE_RATES = [
+    *(
+        f"{gene}_{kind}_rate"
+        for gene in ("response", "time_constant")
+        for kind in ("mutate", "replace")
+    ),
+    *(f"{gene}_mutate_rate" for gene in ("activation", "aggregation")),
+]
+
+
+@pytest.mark.parametrize(
+    ("disabled_links", "rate"),
+    [
+        ("stock", "bias_mutate_rate"),
+        *(("inherit", rate) for rate in ("bias_replace_rate", *NODE_RATES)),
+    ],
+)
+def test_ask_and_tell_match_neat_pythons_own_run(disabled_links, rate):
     def fitness(genome):
         return sum(link.weight for link in genome.connections.values() if link.enabled)
 
@@ -78,7 +117,7 @@ def test_ask_and_tell_match_neat_pythons_own_run(disabled_links):
         for _, genome in genomes:
             genome.fitness = fitness(genome)
 
-    varying = {"weight_max_value": 0.5, "enabled_rate_to_true_add": 0.2}
+    varying = {"weight_max_value": 0.5, "enabled_rate_to_true_add": 0.2, rate: 0.3}
     method = Neat(population=30, disabled_links=disabled_links, config=GROWING | varying)
     search = method.new_search(TASK, np.random.default_rng(3))
     config = method.decoder(TASK).config

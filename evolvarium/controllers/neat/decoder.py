@@ -1,7 +1,10 @@
 """From neat-python genomes to compiled networks, and to and from JSON."""
 
+import itertools
 import warnings
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import neat
@@ -32,6 +35,13 @@ SLOW = "NEAT networks {} run in plain Python, which is much slower than compiled
 LARGE = f"of more than {MOST_COMPILED_NEURONS} neurons"
 NODE_GENES = ("bias", "response", "activation", "aggregation", "time_constant")
 
+_required = lru_cache(128)(neat.graphs.required_for_output)  # most children keep a parent's links
+
+
+@cache
+def _neuron(node: int, activation: str) -> e.Entry:
+    return e.packed(e.NEURON, 0, node, *COMPILED_ACTIVATIONS.get(activation, (0,) * 5))
+
 
 class StoredGenome(Options):
     nodes: list[tuple[int, float, float, str, str, float]] = Field(max_length=100_000)
@@ -51,6 +61,7 @@ class NeatDecoder(Decoder):
             feeds_forward=genome.feed_forward,
         )
         self._numbering = e.Nodes.of(body)
+        self._inputs = {key: node for node, key in enumerate(genome.input_keys, e.FIRST_SENSOR)}
         # A user's function may have taken a stock one's name.
         self._compiled = {
             kind: {name for name in names if known(config, kind)[name] is stock.get(name)}
@@ -96,32 +107,44 @@ class NeatDecoder(Decoder):
 
     def entries(self, genome: Any) -> tuple[list[e.Entry], bool]:
         """The genome's network, and whether the kernel can run it."""
-        network = phenotype(genome, self.config)
-        links_into = {node: links for node, *_, links in network.node_evals}
-        order = list(links_into) if self.network.feeds_forward else sorted(links_into)
-        runs = len(order) <= MOST_COMPILED_NEURONS and self.config.ctrnn_step is None
-        place = {key: node for node, key in enumerate(network.input_nodes, e.FIRST_SENSOR)}
-        place |= {key: node for node, key in enumerate(order, self._numbering.first_neuron)}
+        config, links_into = self.config.genome_config, self._expressed_links(genome)
+        runs = len(links_into) <= MOST_COMPILED_NEURONS and self.config.ctrnn_step is None
+        place = self._inputs.copy()
+        place.update(zip(links_into, itertools.count(self._numbering.first_neuron)))
         activations, aggregations = self._compiled.values()
         entries: list[e.Entry] = []
-        for key in order:
+        pack, kind = e.packed_link, e.LINK
+        for key, links in links_into.items():
             gene, neuron = genome.nodes[key], place[key]
             runs &= gene.activation in activations and gene.aggregation in aggregations
-            shape = COMPILED_ACTIVATIONS.get(gene.activation, (0,) * 5)
-            entries.append(e.packed(e.NEURON, 0, neuron, *shape))
-            entries.append(e.entry(e.LINK, e.BIAS, neuron, gene.bias))
-            entries += [
-                e.packed(e.LINK, place[source], neuron, gene.response * weight, 0, 0, 0, 0)
-                for source, weight in links_into[key]
-                if source in place  # a node that nothing feeds stays at 0
-            ]
-        for sink, key in enumerate(network.output_nodes, self._numbering.first_sink):
+            entries += _neuron(neuron, gene.activation), pack(kind, e.BIAS, neuron, gene.bias)
+            response = gene.response
+            for link in links:
+                if source := place.get(link.key[0]):  # a node that nothing feeds stays at 0
+                    entries.append(pack(kind, source, neuron, response * link.weight))
+        for sink, key in enumerate(config.output_keys, self._numbering.first_sink):
             is_message = sink >= self._numbering.outbox
             scale, offset = (1, 0) if is_message else output_scaling(genome.nodes[key].activation)
-            entries.append(e.entry(e.LINK, e.BIAS, sink, offset))
+            entries.append(pack(kind, e.BIAS, sink, offset))
             if key in place:
-                entries.append(e.entry(e.LINK, place[key], sink, scale))
+                entries.append(pack(kind, place[key], sink, scale))
         return entries, runs
+
+    def _expressed_links(self, genome: Any) -> dict[int, list[Any]]:
+        """Into each node that neat-python's network evaluates, in the kernel's order of neurons."""
+        if self.network.feeds_forward:
+            return {
+                node: [genome.connections[source, node] for source, _ in links]
+                for node, *_, links in phenotype(genome, self.config).node_evals
+            }
+        # Making a whole recurrent network, only to read this from it, would take twice as long.
+        config = self.config.genome_config
+        required = _required((*config.input_keys,), (*config.output_keys,), (*genome.connections,))
+        links_into = defaultdict(list)
+        for (source, target), link in genome.connections.items():
+            if link.enabled and (target in required or source in required):
+                links_into[target].append(link)
+        return dict(sorted(links_into.items()))
 
     def describe(self, genome: Any) -> dict[str, float]:
         return dict(zip(("nodes", "links"), genome.size(), strict=True))

@@ -48,7 +48,9 @@ class GraphNetwork(Architecture):
             "shift": np.float32,
         }
         flags = {"passes_messages": self.passes_messages, "feeds_forward": self.feeds_forward}
-        constants = numbering._asdict() | {"end": 0} | flags | {"stale": False}
+        # Unsigned, so that the kernel checks no index for counting from the end.
+        nodes = {name: np.uint32(node) for name, node in (numbering._asdict() | {"end": 0}).items()}
+        constants = nodes | flags | {"stale": False}
         block = allocate_block(lanes, per_lane, constants)
         shape = {"values": (np.float32, (5,)), "modulators": np.int32}
         plastic_size = size if self.is_plastic else 0
