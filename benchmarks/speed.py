@@ -17,6 +17,7 @@ SECTIONS = (
     "own",
     "interfaces",
     "plain",
+    "harness",
     "methods",
     "sizes",
     "footprint",
