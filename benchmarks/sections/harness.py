@@ -14,10 +14,10 @@ PENDULUMS = "evolvarium/CoupledPendulums-v0"
 
 
 def compare(name, basis, work, bare, repeats=15):
-    """They take turns, after one round to warm up."""
+    """They take turns at going first, after one round to warm up."""
     timings = np.zeros((repeats + 1, 2))
-    for timing in timings:
-        for at, each in enumerate((work, bare)):
+    for turn, timing in enumerate(timings):
+        for at, each in [*enumerate((work, bare))][:: (-1) ** turn]:
             started = time.perf_counter()
             each()
             timing[at] = time.perf_counter() - started

@@ -35,7 +35,7 @@ class VectorEncoding(Encoding):
         mutation_step: float = 0.1,
     ) -> None:
         super().__init__(body)
-        self.low, self.high = np.asarray(low, np.float64), np.asarray(high, np.float64)
+        self.low, self.high = np.array(np.broadcast_arrays(low, high), np.float64)
         self.mutation_rate, self.mutation_step = mutation_rate, mutation_step
 
     def random(self, count: int, rng: np.random.Generator) -> Array:
@@ -56,8 +56,12 @@ class VectorEncoding(Encoding):
 
         Values beyond [-1, 1] are mirrored back: clipping would leave plateaus out there.
         """
-        share = np.abs((points + 3) % 4 - 2) / 2
-        return (self.low + share * (self.high - self.low)).clip(self.low, self.high)
+        self.check_width(points)
+        genomes = np.empty(points.shape)
+        if not _unscale(np.ascontiguousarray(points, np.float64), self.low, self.high, genomes):
+            row, gene = np.argwhere(~np.isfinite(points))[0]
+            raise InputError(f"Gene {gene} of row {row} is NaN or infinite.")
+        return genomes
 
     def check_width(self, genomes: Array) -> None:
         """Kernels index genomes without checks."""
@@ -92,6 +96,20 @@ def _move_genes(
         row, gene = rows[index], genes[index]
         moved = genomes[row, gene] + moves[index] * (high[gene] - low[gene])
         genomes[row, gene] = min(max(moved, low[gene]), high[gene])
+
+
+@Compiled
+def _unscale(points: Array, low: Array, high: Array, genomes: Array) -> bool:
+    """Says whether all points are finite."""
+    faults = 0
+    for row in range(len(points)):
+        for gene in range(len(low)):
+            shifted = points[row, gene] + 3
+            share = abs(shifted - 4 * np.floor(shifted / 4) - 2) / 2
+            value = low[gene] + share * (high[gene] - low[gene])
+            genomes[row, gene] = value if value < high[gene] else high[gene]
+            faults += share != share
+    return faults == 0
 
 
 class VectorSearch(Search):

@@ -43,15 +43,25 @@ class Objective:
                 f"An objective needs a genome that is a vector of numbers, as a Controller's or a "
                 f"VectorEncoding's is. That of '{method.name}' is not."
             )
-        with open_simulator(device, workers):  # so that a wrong one is refused now
-            self._machine = device, workers
-        self._settings, self._encoding = settings, encoding
+        self._settings, self._encoding, self._machine = settings, encoding, (device, workers)
+        self._open()
         self._next_episode_set = derived(settings.seed, EPISODE_STREAM)
         self.size, self.step_size = len(encoding.low), encoding.step_size
         self.start: Array = np.zeros(self.size)
         if settings.start_from:
             self.start = encoding.scaled(encoding.parse(settings.start_from.genome)[0])
         self.evaluations = self.steps = 0
+
+    def _open(self) -> None:
+        """Its threads end when it is collected."""
+        self._evaluator = Evaluator(self._settings.tasks, open_simulator(*self._machine))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_evaluator": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._open()
 
     def __call__(self, matrix: Any, seed: int | None = None) -> Scores:
         """Score a population.
@@ -69,8 +79,7 @@ class Objective:
         policies = self._encoding.decode(self._genomes(matrix))
         number = self._next_episode_set if seed is None else checked_seed(seed)
         episodes = self._settings.task.episodes_for(Purpose.TRAINING, number)
-        with open_simulator(*self._machine) as simulator:
-            scores = Evaluator(self._settings.tasks, simulator).preview(policies, episodes)
+        scores = self._evaluator.preview(policies, episodes)
         self._next_episode_set += seed is None
         self.evaluations += len(policies)
         self.steps += int(scores.steps.sum())
@@ -103,9 +112,6 @@ class Objective:
             raise InputError(
                 f"Give one or more rows of {self.size} genes, not shape {np.shape(matrix)}."
             )
-        if not np.isfinite(points).all():
-            row, gene = np.argwhere(~np.isfinite(points))[0]
-            raise InputError(f"Gene {gene} of row {row} is NaN or infinite.")
         return self._encoding.unscaled(points)
 
     def __repr__(self) -> str:
