@@ -1,5 +1,6 @@
 """Start-up time and peak memory."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,27 +15,40 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
 """
 
 
-def python(*arguments):
+def python(*arguments, **variables):
+    command = [sys.executable, *arguments]
     return subprocess.run(
-        [sys.executable, *arguments], capture_output=True, text=True, check=True
+        command, capture_output=True, text=True, check=True, env=os.environ | variables
     ).stdout
 
 
-def train_one_generation():
+def train_one_generation(method="ahhs", task="pendulums", **variables):
     with tempfile.TemporaryDirectory() as out:
-        python("-m", "evolvarium", "train", "ahhs", "pendulums", "--generations", "1", "--out", out)
+        arguments = "train", method, task, "--generations", "1", "--out", out
+        python("-m", "evolvarium", *arguments, **variables)
+
+
+def first_run(method, task):
+    with tempfile.TemporaryDirectory() as cache:
+        train_one_generation(method, task, NUMBA_CACHE_DIR=cache)
 
 
 def main():
     use_one_core()
     table("Start-up", "", "seconds", "/ `import gymnasium`")
     peer = None
-    for name, work in (
-        ("`import gymnasium`", lambda: python("-c", "import gymnasium")),
-        ("`import evolvarium`", lambda: python("-c", "import evolvarium")),
-        ("`evolvarium train`, one generation, with its plot", train_one_generation),
+    for name, work, repeats in (
+        ("`import gymnasium`", lambda: python("-c", "import gymnasium"), 8),
+        ("`import evolvarium`", lambda: python("-c", "import evolvarium"), 8),
+        ("`evolvarium train`, one generation, with its plot", train_one_generation, 8),
+        (
+            "the same with an empty cache, `ahhs pendulums`",
+            lambda: first_run("ahhs", "pendulums"),
+            2,
+        ),
+        ("the same for `modular-age tmaze`", lambda: first_run("modular-age", "tmaze"), 2),
     ):
-        spent = seconds(work, 8)
+        spent = seconds(work, repeats)
         peer = peer or spent
         row(name, f"{spent:.3f}", f"{spent / peer:.2f}x")
 

@@ -1,6 +1,7 @@
 """AHHS on the pendulums, beside the C and JAX loops on the same evolved controllers."""
 
 import ctypes
+import os
 import subprocess
 import tempfile
 from functools import partial
@@ -14,7 +15,8 @@ from evolvarium.controllers.hormones.tables import OFFSET, SLOPE, by_hormone
 
 def c_loop():
     with tempfile.TemporaryDirectory() as folder:
-        flags = ["-O3", "-march=native", "-ffast-math", "-shared", "-fPIC"]
+        processor = os.environ.get("NUMBA_CPU_NAME", "native")  # the one that kernels are made for
+        flags = ["-O3", f"-march={processor}", "-ffast-math", "-shared", "-fPIC"]
         subprocess.run(
             ["gcc", *flags, "peers/pendulums.c", "-lm", "-o", f"{folder}/peer.so"], check=True
         )
