@@ -198,3 +198,12 @@ def test_a_disturbed_task_is_random_from_the_papers_start(options):
 def test_a_shove_strength_without_shoves_is_refused():
     with pytest.raises(evolvarium.InputError, match="without a shove_rate"):
         gym.make(PENDULUMS, shove_strength=1)
+
+
+def test_angle_sensors_follow_table_2_at_and_around_the_quarters():
+    quarters = np.array([whole + part for whole in range(4) for part in (0, 1e-15, 0.3, 1 - 1e-15)])
+    env = gym.make(PENDULUMS, n_agents=len(quarters))
+    seen = env.reset(options={"angles": quarters * math.pi / 2})[0][:, :4]
+    q = state(env)["phi"] * (2 / math.pi)
+    shares = np.transpose([1 - q, (q - 2) * (q < 3), (2 - q) * (q >= 1), q - 3]).clip(0, 1)
+    assert seen.tobytes() == np.float32(np.floor(127 * shares + 0.5) / 127).tobytes()

@@ -128,10 +128,11 @@ def test_the_built_in_rollouts_are_vector_code(name, tmp_path):
     """Only the hormones' table look-ups, and a network's setting up, go lane by lane."""
     places = {"NUMBA_CACHE_DIR": str(tmp_path)}
     code = python("-c", ASSEMBLY.format(f"zoo:{name}"), env=os.environ | places).stdout
-    vectors, scalars = (len(re.findall(rf"= f(add|mul) {kind}", code)) for kind in ("<", "[fd]"))
+    kinds = "<", "double" if "ahhs" in name else "[fd]"
+    vectors, scalars = (len(re.findall(rf"= f(add|mul) {kind}", code)) for kind in kinds)
     assert "alignstack=64" in code
     assert vectors > 100
-    assert scalars < vectors / 5  # LLVM may unroll the look-ups
+    assert scalars < vectors / 10
     if "pendulums" in name:  # the task is float64, and the controller float32
         assert len(re.findall(r"= fmul <\d+ x float>", code)) > 5
 

@@ -102,5 +102,5 @@ def _sum_series(coefficients: Array, basis: Array, curves: Array) -> None:
         for curve in range(coefficients.shape[1]):
             for term in range(len(basis)):
                 coefficient = coefficients[genome, curve, term]
-                for entry in range(basis.shape[1]):
+                for entry in range(ENTRIES):
                     curves[genome, curve, entry] += coefficient * basis[term, entry]

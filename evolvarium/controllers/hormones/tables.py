@@ -85,8 +85,15 @@ def table_kernel(body: Body) -> PolicyKernel:
                         each_lane(locate, block, seen, entry, low[sensor], scale[sensor])
                     else:
                         each_lane(locate_unbounded, block, seen, entry)
-        for first in range(0, len(agents), AGENTS_AT_ONCE):
-            dose_agents(tables, memory, sides, first, min(first + AGENTS_AT_ONCE, len(agents)))
+        # A constant count spares each lane the setting up of a loop, which few agents do not repay.
+        if len(agents) == 2:
+            dose_agents(tables, memory, sides, 0, 2)
+        elif len(agents) <= 3:
+            for agent in range(len(agents)):
+                dose_agents(tables, memory, sides, agent, agent + 1)
+        else:
+            for first in range(0, len(agents), AGENTS_AT_ONCE):
+                dose_agents(tables, memory, sides, first, min(first + AGENTS_AT_ONCE, len(agents)))
         update(memory, sides, chained)
         for agent in range(len(agents)):
             look_up_drives(tables, memory, agents[agent], agent * sides, actuator_side)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evolvarium.core.task import MOST_AGENTS
-from evolvarium.kernels.maths import clip, sin_cos, turned
+from evolvarium.kernels.maths import ZERO, Real, clip, sin_cos, turned
 from evolvarium.kernels.noise import uniform
 
 DT = 0.01
@@ -115,28 +115,32 @@ def angular_acceleration(
 
 
 def sense(task: Any, world: Any, carts: Any) -> None:
-    """Table 2."""
-    room = reading(carts[0].x - task.left_end)
+    """Table 2. Of the sensors for one quantity, only one reads more than 0."""
+    room = reading(max(0.0, carts[0].x - task.left_end))
     for index, cart in enumerate(carts):
         quarters = cart.phi * (2 / math.pi)
-        speed = cart.v * (1 / TOP_SPEED)
-        spin = cart.omega * (1 / TOP_SPIN)
+        from_bottom, is_above = quarters - 2, (quarters < 1) | (quarters >= 3)
+        height = reading(max(1 - quarters, quarters - 3) if is_above else abs(from_bottom))
+        above = height if is_above else ZERO
         seen = cart.observation
-        seen[0] = reading(1 - quarters)
-        seen[1] = reading(quarters - 2 if quarters < 3 else 0.0)
-        seen[2] = reading(2 - quarters if quarters >= 1 else 0.0)
-        seen[3] = reading(quarters - 3)
+        seen[0], seen[3] = by_sign(from_bottom, above)
+        seen[2], seen[1] = by_sign(from_bottom, height - above)
         seen[4] = room
         ahead = carts[index + 1].x if index + 1 < len(carts) else task.right_end
-        seen[5] = room = reading(ahead - cart.x)
-        seen[6] = reading(-speed)
-        seen[7] = reading(speed)
-        seen[8] = reading(-spin)
-        seen[9] = reading(spin)
+        seen[5] = room = reading(max(0.0, ahead - cart.x))
+        seen[6], seen[7] = by_sign(cart.v, reading(abs(cart.v) * (1 / TOP_SPEED)))
+        seen[8], seen[9] = by_sign(cart.omega, reading(abs(cart.omega) * (1 / TOP_SPIN)))
         if task.has_sensor_noise:
             for sensor in range(len(seen)):
                 seen[sensor] = clip(seen[sensor] + world.normal(0, task.sensor_noise), 0.0, 1.0)
 
 
-def reading(share: float) -> float:
-    return np.floor(TOP_LEVEL * clip(share, 0.0, 1.0) + 0.5) * (1 / TOP_LEVEL)
+def reading(share: float) -> Real:
+    """Of a share that is not negative."""
+    return np.float32(np.floor(TOP_LEVEL * min(1.0, share) + 0.5) * (1 / TOP_LEVEL))
+
+
+def by_sign(quantity: float, size: Real) -> tuple[Real, Real]:
+    """What the sensors for a negative and for a positive quantity read."""
+    negative = size if np.float32(quantity) < 0 else ZERO  # float32 fills twice the lanes
+    return negative, size - negative
