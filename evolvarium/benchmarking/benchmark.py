@@ -15,11 +15,13 @@ from evolvarium.core.notebook import html_image, html_table
 from evolvarium.experiments.comparison import compare
 from evolvarium.experiments.results import Row, csv_text
 from evolvarium.experiments.scheduler import Progress
+from evolvarium.training.budget import LIMITS
 from evolvarium.training.catalogue import BUILT_IN, METHODS
 from evolvarium.training.champion import Location
 from evolvarium.training.files import write_atomically
 
 RANKING_FILE, PAGE_FILE = "benchmark.csv", "benchmark.html"
+MOST_OVERSHOOT = 1.5  # times the budget
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,7 @@ def benchmark(
         raise InputError(f"The run {run} failed: {reason} The same command tries again.")
     name = f"{kind.name} (yours)" if kind.name in BUILT_IN else kind.name
     runs = [run | {"method": name} for run in runs_of(results)]
+    _check_budget(chosen, runs)
     ranked = tables(chosen, [*runs, *chosen.published()])
     tests = _tests(ranked, name)
     rows = [
@@ -110,6 +113,15 @@ def benchmark(
     ]
     _write(results.folder, chosen, name, ranked, tests, rows)
     return Benchmark(results.folder, rows, runs)
+
+
+def _check_budget(suite: Suite, runs: list[Row]) -> None:
+    for unit in suite.keys.keys() & LIMITS:
+        if (used := max(run[unit] for run in runs)) > MOST_OVERSHOOT * suite.keys[unit]:
+            raise InputError(
+                f"A run used {used:,} {unit} of the suite's {suite.keys[unit]:,}, since a "
+                "generation is never cut short. Give a smaller population, and another folder."
+            )
 
 
 def _tests(ranked: list[Table], name: str) -> dict[tuple[str, str], Comparison]:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from evolvarium.core.errors import InputError, brief, unknown
 from evolvarium.training.method import Method
 
@@ -81,8 +83,9 @@ def _range(method: Method, name: str, given: Any) -> Range:
     option, _, key = name.partition(".")
     if option not in fields or (key and not isinstance(getattr(method, option), Mapping)):
         raise InputError(unknown(f"option of {method.name}", name, fields))
-    if isinstance(given, list) and given:
-        return Choices(given)
+    if isinstance(given, list | range | np.ndarray) and len(given):
+        return Choices([*map(_plain, given)])
+    given = tuple(map(_plain, given)) if isinstance(given, tuple) else given
     is_pair = isinstance(given, tuple) and len(given) == 2
     if not (
         is_pair
@@ -92,11 +95,14 @@ def _range(method: Method, name: str, given: Any) -> Range:
         raise InputError(
             f"The range of {name} must be (low, high) or a list of choices, not {brief(given)}."
         )
-    is_whole = all(isinstance(end, int) for end in given) and not isinstance(
-        getattr(method, option), float
-    )
-    low, high = given
-    return Numbers(low, high, is_whole)
+    usual, (low, high) = getattr(method, option), given
+    if type(usual) is int and low % 1 == high % 1 == 0:
+        return Numbers(int(low), int(high), is_whole=True)
+    return Numbers(low, high, type(low) is type(high) is int and not isinstance(usual, float))
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def with_value(options: dict[str, Any], method: Method, name: str, value: Any) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Any
@@ -32,11 +32,11 @@ class Record(Options):
     study: dict[str, JsonValue]  # all that decides them, besides their number
     batch: int
     code: dict[str, Any]
-    witness: dict[str, Any] | None = None  # the settings of one run that was scored
+    trials: int = 0  # from which its results were last written
     scores: dict[str, float] = {}  # by the fingerprint of a run's settings  # noqa: RUF012
 
 
-def stored_record(folder: Path, wanted: Record, outputs: Sequence[str]) -> Record:
+def stored_record(folder: Path, wanted: Record, trials: int, outputs: Sequence[str]) -> Record:
     """The folder's, or `wanted` if it is free. Raises InputError if it holds something else."""
     path = folder / TUNING_FILE
     if not path.exists():
@@ -49,57 +49,62 @@ def stored_record(folder: Path, wanted: Record, outputs: Sequence[str]) -> Recor
         raise InputError(
             f"{folder} already holds another tuning: {difference}. Choose another folder."
         )
+    if stored.trials > trials:
+        raise InputError(
+            f"{folder} already holds a longer tuning, of {stored.trials} trials. Ask for as many, "
+            "or choose another folder."
+        )
     return stored if stored.scores else wanted
 
 
 class Scorer:
+    """After an edit to a user's part, each stored score must come out again before it is used."""
+
     def __init__(self, folder: Path, record: Record, workers: Workers, settings: Settings) -> None:
         self._path, self._workers = folder / TUNING_FILE, workers
-        self._record, self._scores = record, dict(record.scores)
         self._registered = registered_for([settings.to_json()])
-        self._check_code(CodeVersion.of(settings))
-
-    def _check_code(self, now: CodeVersion) -> None:
-        witness = self._record.witness
-        if witness and (edited := now.edited_since(CodeVersion(**self._record.code))):
-            before = self._scores.pop(fingerprint(witness))
-            if self._made([witness], lambda *_: None) != [before]:
-                raise InputError(
-                    f"The {' and the '.join(edited)} changed since the tuning in "
-                    f"{self._path.parent} began, and now gives other results. Choose another "
-                    "folder, or undo the change."
-                )
-            self._scores[fingerprint(witness)] = before
-        self._record = self._record.replace(code=now.model_dump())
+        now = CodeVersion.of(settings)
+        self._edited = now.edited_since(CodeVersion(**record.code))
+        self._record, self._stored = record.replace(code=now.model_dump()), record.scores
+        self._scores = {} if self._edited else dict(record.scores)
 
     def scores(self, runs: Sequence[Settings], on_run: Callable[[], None]) -> list[float | Failed]:
-        def keep(settings: dict[str, Any], score: float) -> None:
-            self._scores[fingerprint(settings)] = score
-            self._record = self._record.replace(
-                witness=self._record.witness or settings, scores=self._scores
-            )
-            files.write_atomically(self._path, files.document("tuning", self._record.model_dump()))
-            on_run()
+        keys = [fingerprint(run.to_json()) for run in runs]
+        missing = {key: run for key, run in zip(keys, runs, strict=True) if key not in self._scores}
+        failures = {}
+        for are_stored in (True, False):  # so that a refusal comes before any write
+            group = {key: missing[key] for key in missing if (key in self._stored) == are_stored}
+            for key, score in self._made(group):
+                if are_stored and score != self._stored[key]:
+                    raise InputError(
+                        f"The {' and the '.join(self._edited)} changed since the tuning in "
+                        f"{self._path.parent} began, and now gives other results. Choose another "
+                        "folder, or undo the change."
+                    )
+                if isinstance(score, Failed):
+                    failures[key] = score
+                    continue
+                self._scores[key] = score
+                if not are_stored:
+                    self.save()
+                on_run()
+        return [failures.get(key) or self._scores[key] for key in keys]
 
-        return self._made([run.to_json() for run in runs], keep)
+    def save(self, **changes: Any) -> None:
+        content = self._record.model_dump() | {"scores": self._scores} | changes
+        files.write_atomically(self._path, files.document("tuning", content))
 
-    def _made(
-        self, runs: list[dict[str, Any]], keep: Callable[[dict[str, Any], float], None]
-    ) -> list[float | Failed]:
-        by_key = {fingerprint(run): run for run in runs}
-        found: dict[str, Any] = {key: self._scores[key] for key in by_key if key in self._scores}
-        waiting = deque(key for key in by_key if key not in found)
+    def _made(self, runs: dict[str, Settings]) -> Iterator[tuple[str, Any]]:
+        """Each key with its run's score or failure, as they come."""
+        waiting = deque(runs)
         under_way: dict[Future[Any], str] = {}
         while waiting or under_way:
             while waiting and len(under_way) < self._workers.capacity():
-                segment = Segment(by_key[waiting[0]], None, self._registered)
+                segment = Segment(runs[waiting[0]].to_json(), None, self._registered)
                 under_way[self._workers.start(_score_runs, [segment])] = waiting.popleft()
             for future in wait(under_way, return_when=FIRST_COMPLETED).done:
                 key, outcomes = under_way.pop(future), self._workers.collect(future)
-                found[key] = Failed(outcomes.reason) if isinstance(outcomes, Lost) else outcomes[0]
-                if isinstance(found[key], float):
-                    keep(by_key[key], found[key])
-        return [found[fingerprint(run)] for run in runs]
+                yield key, Failed(outcomes.reason) if isinstance(outcomes, Lost) else outcomes[0]
 
 
 def _score_runs(segments: list[Segment]) -> list[Outcome]:

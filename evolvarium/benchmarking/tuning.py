@@ -16,8 +16,9 @@ from evolvarium.benchmarking.scoring import Record, Scorer, stored_record
 from evolvarium.benchmarking.study import Candidate, Study
 from evolvarium.core.errors import InputError
 from evolvarium.core.notebook import html_table
-from evolvarium.core.options import Options, Whole, refuse_idle
+from evolvarium.core.options import Options, Whole, idle_among, refuse_idle
 from evolvarium.core.task import Task
+from evolvarium.experiments import sweeps
 from evolvarium.experiments.results import Row, csv_text
 from evolvarium.experiments.scheduler import Progress, shown_in_notebook
 from evolvarium.experiments.workers import LocalWorkers
@@ -106,6 +107,8 @@ def tune(
         InputError: an option or range is wrong, every trial fails, or `out` holds another tuning.
     """
     effort = _Effort(trials=trials, runs=runs)
+    if "start_from" in options:
+        raise InputError("tune starts every run afresh, so it takes no start_from.")
     base, idle = requested(method, task, seed, options, conditions)
     refuse_idle(idle)
     fixed = method.changed_options() if isinstance(method, Method) else {}
@@ -123,7 +126,7 @@ def tune(
         batch=max(SMALLEST_BATCH, cores),
         code=CodeVersion.of(base).model_dump(),
     )
-    stored_record(folder, wanted, (TRIALS_FILE, BEST_FILE))
+    stored_record(folder, wanted, effort.trials, (TRIALS_FILE, BEST_FILE))
     tell = shown_in_notebook(on_progress, f"Tuning {base.method.name}", "trials")
     candidates: list[Candidate] = []
 
@@ -134,13 +137,14 @@ def tune(
         tell(Progress(effort.trials, finished, failed, 0))
 
     with contextlib.closing(LocalWorkers(cores)) as processes, locked(folder):
-        record = stored_record(folder, wanted, (TRIALS_FILE, BEST_FILE))
+        record = stored_record(folder, wanted, effort.trials, (TRIALS_FILE, BEST_FILE))
         scorer = Scorer(folder, record, processes, base)
         for batch in study.search(effort.trials, effort.runs, record.batch, scorer, report):
             candidates += batch
             _check_any_alive(candidates)
         finalists = study.confirm(candidates, CONFIRMING_RUNS * effort.runs, scorer, report)
         _check_any_alive(finalists)
+        scorer.save(trials=effort.trials)
         report(is_over=True)
         return _conclude(study, candidates, finalists, folder)
 
@@ -154,15 +158,13 @@ def _checked(
             "A larger population gets more out of each generation. To tune it, give the budget "
             "as evaluations or steps."
         )
-    idle = set(method.idle_options())
-    for name, own in ranges.items():
-        for value in own.extremes if "." not in name else ():
-            idle &= method.replace(**{name: value}).idle_options().keys()
-    if not ranges.keys() & {"search", "selection"}:  # together, they can wake more than each alone
-        refuse_idle(
-            {name: method.idle_options()[name] for name in given if name in idle & ranges.keys()}
-        )
-        ranges = {name: own for name, own in ranges.items() if name not in idle}
+    choices = {
+        name: own.extremes for name, own in ranges.items() if name in ("search", "selection")
+    }
+    variants = [method.replace(**values) for values in sweeps.choices(choices)]
+    idle = idle_among(ranges, variants)
+    refuse_idle({name: idle[name] for name in idle if name in given})
+    ranges = {name: own for name, own in ranges.items() if name not in idle}
     if not ranges:
         raise InputError(f"'{method.name}' has nothing to tune. Give ranges, or set its `tunable`.")
     return ranges

@@ -65,11 +65,15 @@ def options_from(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
             raise InputError(f"Give {key} as --{FLAGS[key]}, not with --set.")
         if key in options:
             raise InputError(f"{key} is given twice.")
-        try:
-            options[key] = json.loads(text)
-        except ValueError:
-            options[key] = text
+        options[key] = as_value(text)
     return options
+
+
+def as_value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
 
 
 def conditions_from(given: list[str] | None) -> list[dict[str, Any]] | None:

@@ -1,7 +1,6 @@
 """The commands that tune a method and rank it."""
 
 import itertools
-import json
 import shlex
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,6 +19,7 @@ from evolvarium.cli.arguments import (
     Steps,
     Workers,
     as_assignments,
+    as_value,
     conditions_from,
     options_from,
 )
@@ -86,12 +86,13 @@ def tune(
 
 
 def _range(given: Any) -> Any:
-    """What is no pair of numbers is left for `tune` to take or refuse."""
-    try:
-        low, high = given.split("..")
-        return json.loads(low), json.loads(high)
-    except (AttributeError, ValueError):
+    """What is no pair of numbers, and no list of words, is left for `tune` to take or refuse."""
+    if not isinstance(given, str):
         return given
+    if given.startswith("[") and given.endswith("]"):
+        words = (word.strip(" '\"") for word in given[1:-1].split(","))
+        return [as_value(word.lower() if word in ("True", "False") else word) for word in words]
+    return tuple(map(as_value, given.split(".."))) if ".." in given else given
 
 
 def _refuse_flags(options: dict[str, Any], *flags: str) -> None:

@@ -191,6 +191,7 @@ class Task(Named):
     reset_options: ClassVar[tuple[str, ...]] = ()
     fastest: ClassVar[dict[str, Any]] = {}  # the defaults of `train` and `evaluate`
     resets_fully: ClassVar[bool] = True  # so a policy's episodes can be played in different worlds
+    repeat_options: ClassVar[tuple[str, ...]] = ()  # those that only repeat the same trial
     former_defaults: ClassVar[dict[str, Any]] = {}  # what a file means by leaving an option out
     steps_per_second: ClassVar[int] = 30
     playback_speed: ClassVar[float] = 1.0

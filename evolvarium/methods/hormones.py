@@ -50,6 +50,7 @@ class AhhsNoise(Ahhs):
     """AHHS with phases of noisy hormones, in which the worst of three evaluations counts."""
 
     name = "ahhs-noise"
+    adds_noise = True
 
     noise: Share = 0.05
     noisy_phases: tuple[tuple[Whole, Whole], ...] = ((0, 30), (60, 100), (140, 160))

@@ -15,6 +15,7 @@ from evolvarium.training.method import GivenMethod, Method, Trainer
 
 
 class ReinforcementMethod(Method, LearningOptions):
+    adds_noise = True
     tunable = {"learning_rate": (1e-4, 2e-2), "gamma": (0.9, 0.999)}  # noqa: RUF012
 
     def decoder(self, task: Task) -> TrainedWeights:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from evolvarium.core.errors import InputError, brief
+from evolvarium.core.options import idle_among, refuse_idle
 from evolvarium.core.seeds import NUMBER_MASK, purpose_of
 from evolvarium.core.task import Episodes, Task
 
@@ -27,10 +28,13 @@ def tasks_under(task: Task, conditions: Sequence[Condition] | None) -> tuple[Tas
             f"conditions must be a list of 1 to {MOST_CONDITIONS} tables of task options, such as "
             f'[{{"n_agents": 1}}, {{"n_agents": 3}}], not {brief(conditions)}.'
         )
-    tasks = tuple(
-        task.replace(**{str(key).replace("-", "_"): each[key] for key in each})
-        for each in conditions
-    )
+    try:
+        tasks = tuple(
+            task.replace(**{str(key).replace("-", "_"): each[key] for key in each})
+            for each in conditions
+        )
+    except InputError as error:
+        raise InputError(f"In the conditions for '{task.name}': {error}") from None
     for condition, each in zip(conditions, tasks, strict=True):
         if each.body != tasks[0].body:
             raise InputError(f"One policy needs one body, which {brief(condition)} changes.")
@@ -43,6 +47,10 @@ def set_by_all(conditions: Sequence[Condition] | None, given: Iterable[str]) -> 
     """The given options that the conditions leave without effect, as `refuse_idle` takes them."""
     covered = (key for key in given if conditions and all(key in each for each in conditions))
     return dict.fromkeys(covered, "where every condition sets it")
+
+
+def refuse_idle_in(conditions: Sequence[Condition] | None, tasks: Sequence[Task]) -> None:
+    refuse_idle(idle_among({key: None for each in conditions or () for key in each}, tasks))
 
 
 def differences(tasks: Sequence[Task]) -> tuple[dict[str, Any], ...]:

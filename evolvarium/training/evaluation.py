@@ -10,7 +10,7 @@ from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
 from evolvarium.kernels.policy import PolicyBatch
-from evolvarium.simulation.conditions import Condition, set_by_all, tasks_under
+from evolvarium.simulation.conditions import Condition, refuse_idle_in, set_by_all, tasks_under
 from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.simulation.gpu import open_simulator
 from evolvarium.simulation.rollout import Simulator
@@ -84,6 +84,7 @@ def tasks_for(
     chosen = task_for(policies, task, options)
     is_own = task is None and conditions is None
     tasks = tasks_under(chosen, _own_conditions(policies, options) if is_own else conditions)
+    refuse_idle_in(conditions, tasks)
     refuse_idle(idle_among(options, tasks) | set_by_all(conditions, options))
     return tasks
 

@@ -92,6 +92,7 @@ class Method(Named):
 
     default_budget: ClassVar[Budget] = Budget(generations=200)
     tunable: ClassVar[Mapping[str, Any]] = {}
+    adds_noise: ClassVar[bool] = False  # to its policies, while it trains them
     path_options: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod

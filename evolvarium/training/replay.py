@@ -21,47 +21,53 @@ SECONDS_WORTH_A_WORD = 10
 def check_same_behaviour(runs: Sequence[RunFolder], now: CodeVersion, simulator: Simulator) -> None:
     """Raise InputError if a user's part would no longer make these runs, and else note its version.
 
-    One version made them all, so the first stands for the others. After an edit it is made again
-    in full, which costs no more than starting over. Without one only its first generation is, for
-    changes that lie outside the code, as in a file of data.
+    One version made them all. After an edit each is made again in full, which costs no more than
+    starting over. Without one only the first's first generation is, for changes that lie outside
+    the code, as in a file of data.
     """
     folder = runs[0]
     then = folder.code()
     if not (folder.holds_work and (then or now.parts or _has_unsigned_checkpoint(folder))):
         return
-    history, settings = folder.history_so_far(), Settings.from_json(folder.settings())
-    edited = now.edited_since(then) if then else []
-    is_comparable = then is None or then.machine == now.machine  # release 0.1.0 noted none
-    if edited:
-        result = folder.result() if folder.is_finished else None
-        seconds = (result or folder.checkpoint_state()).get("seconds", 0)
-        if seconds > SECONDS_WORTH_A_WORD:
-            warnings.warn(
-                f"The {' and the '.join(edited)} changed, so the run in {folder.path} is made "
-                f"again to see whether that matters. It takes up to {seconds:,.0f} s.",
-                stacklevel=2,
-            )
-        if not _is_made_again(settings, history, result, simulator):
-            raise InputError(_refusal(folder, f"The {' and the '.join(edited)} changed"))
-    elif history and is_comparable and _begins_otherwise(settings, history, simulator):
-        if not now.parts:
-            checkpoint = folder.path / CHECKPOINT_FILE
-            raise InputError(f"{checkpoint} belongs to another run. Delete it to start over.")
-        parts = " or the ".join(now.parts)
-        raise InputError(_refusal(folder, f"The {parts}, or something that it reads, changed"))
+    if edited := now.edited_since(then) if then else []:
+        _check_made_again(runs, f"The {' and the '.join(edited)} changed", simulator)
+    elif then is None or then.machine == now.machine:  # release 0.1.0 noted none
+        _check_beginning(folder, now, simulator)
     if edited or then is None:
         with contextlib.suppress(OSError):  # a folder that is read-only can still be loaded
             for run in runs:
                 run.save_code(now)
 
 
-def _begins_otherwise(settings: Settings, history: History, simulator: Simulator) -> bool:
-    if _is_made_again(settings, history.first(1), None, simulator):
-        return False
+def _check_made_again(runs: Sequence[RunFolder], cause: str, simulator: Simulator) -> None:
+    results = [run.result() if run.is_finished else None for run in runs]
+    stored = (result or run.checkpoint_state() for run, result in zip(runs, results, strict=True))
+    if (seconds := sum(each.get("seconds", 0) for each in stored)) > SECONDS_WORTH_A_WORD:
+        warnings.warn(
+            f"{cause}, so what is stored is made again to see whether that matters. It takes up "
+            f"to {seconds:,.0f} s.",
+            stacklevel=3,
+        )
+    for run, result in zip(runs, results, strict=True):
+        settings = Settings.from_json(run.settings())
+        if not _is_made_again(settings, run.history_so_far(), result, simulator):
+            raise InputError(_refusal(run, cause))
+
+
+def _check_beginning(folder: RunFolder, now: CodeVersion, simulator: Simulator) -> None:
+    settings = Settings.from_json(folder.settings())
+    if _is_made_again(settings, folder.history_so_far().first(1), None, simulator):
+        return
     # A part that draws unseeded numbers never makes a run twice, so a difference says nothing.
     training = Training(settings, simulator)
     training.advance()
-    return _is_made_again(settings, training.history, None, simulator)
+    if not _is_made_again(settings, training.history, None, simulator):
+        return
+    if not now.parts:
+        checkpoint = folder.path / CHECKPOINT_FILE
+        raise InputError(f"{checkpoint} belongs to another run. Delete it to start over.")
+    parts = " or the ".join(now.parts)
+    raise InputError(_refusal(folder, f"The {parts}, or something that it reads, changed"))
 
 
 def _has_unsigned_checkpoint(folder: RunFolder) -> bool:

@@ -11,7 +11,7 @@ from evolvarium.core.options import idle_among
 from evolvarium.core.policy import Policy
 from evolvarium.core.task import Task
 from evolvarium.envs.catalogue import task_class
-from evolvarium.simulation.conditions import Condition, set_by_all
+from evolvarium.simulation.conditions import Condition, refuse_idle_in, set_by_all
 from evolvarium.simulation.rollout import reset_policy
 from evolvarium.training.catalogue import METHODS
 from evolvarium.training.champion import Location, TrainedPolicy
@@ -52,10 +52,20 @@ def requested(
         _check_fits(parent, settings, inherited)
         start = Start(origin=repr(parent), genome=parent.genome)
         settings = dataclasses.replace(settings, start_from=start)
-    idle = idle_among(given["method"], [settings.method]) | idle_among(
-        given["task"], settings.tasks
+    refuse_idle_in(conditions, settings.tasks)
+    idle = idle_among(given["method"], [settings.method]) | set_by_all(conditions, given["task"])
+    return settings, idle | idle_among(given["task"], settings.tasks) | _repeats(
+        given["task"], settings
     )
-    return settings, idle | set_by_all(conditions, given["task"])
+
+
+def _repeats(given: Mapping[str, Any], settings: Settings) -> dict[str, str]:
+    """More episodes of a task without chance only use the budget up."""
+    task, method = settings.task, settings.method
+    asked = [key for key in task.repeat_options if given.get(key, 1) != 1]
+    if not asked or method.adds_noise or any(each.is_random for each in settings.tasks):
+        return {}
+    return {} if method.is_random(task) else dict.fromkeys(asked, "where all episodes are alike")
 
 
 def _parent(source: TrainedPolicy | Location, method: str | Method) -> TrainedPolicy:

@@ -1,6 +1,8 @@
 """A run's folder: its settings first, checkpoints while it runs, and its result last."""
 
 import contextlib
+import hashlib
+import json
 import math
 import platform
 from functools import cache
@@ -8,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from pydantic import ConfigDict
 
 from evolvarium import __version__
@@ -31,6 +34,8 @@ CODE_FILE = "code.json"
 EXPERIMENT_FILE = "experiment.json"
 OUTPUTS = (CHAMPION_FILE, CHECKPOINT_FILE, HISTORY_FILE, RESULT_FILE, CURVE_FILE, EXPERIMENT_FILE)
 BEGINNING = "began_in_0_1"
+SCORES = ("best_so_far", "best_fitness", "mean_fitness")
+NOTES = ("versions", "run")  # in a result, beside a `Run`'s figures
 DELETE_IT = "Delete it to start the run over."
 LIBRARIES = (
     "numpy", "numba", "llvmlite", "gymnasium", "pymunk", "neat-python", "cma",
@@ -70,6 +75,18 @@ class _Result(Options):
     by_condition: list[dict[str, Any]] = []  # noqa: RUF012
     target_reached: dict[str, int] | None = None
     versions: dict[str, str]
+    run: dict[str, Any] | None = None  # see `_marks`; release 0.1.0 stored none
+
+
+def _marks(seed: int, genome: Any, history: History) -> dict[str, Any]:
+    """What ties a result to its other files, also once a spreadsheet has saved the history."""
+    return {
+        "seed": seed,
+        "genome": hashlib.sha256(json.dumps(genome, sort_keys=True).encode()).hexdigest(),
+        "history": float(
+            np.nansum(np.abs([history[name] for name in history.columns if name in SCORES]))
+        ),
+    }
 
 
 def _with_metrics(figures: dict[str, Any], missing: float | None) -> dict[str, Any]:
@@ -94,8 +111,11 @@ class RunFiles(NamedTuple):
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        figures = {name: getattr(run, name) for name in _Result.model_fields if name != "versions"}
-        result = _with_metrics(figures, None) | {"versions": versions()}
+        figures = {name: getattr(run, name) for name in _Result.model_fields if name not in NOTES}
+        result = _with_metrics(figures, None) | {
+            "versions": versions(),
+            "run": _marks(run.settings.seed, run.champion.genome, run.history),
+        }
         return cls(run.champion.to_text(), run.history.to_csv(), files.document("result", result))
 
 
@@ -231,21 +251,28 @@ class RunFolder:
 
     def check_finished(self) -> None:
         """Raise DamagedFileError unless its files are whole, and all of one run. Runs no part."""
-        result, last = self.result(), self.history()[-1]
+        result, history = self.result(), self.history()
         champion = files.read_document(self.path / CHAMPION_FILE, "policy")
         with files.reading(self.path / CHAMPION_FILE, "policy"):
-            del champion["evolvarium"], champion["genome"]
+            found = _marks(champion["seed"], champion.pop("genome"), history)
+            del champion["evolvarium"]
             if champion != self.settings():
                 self._check_is_own(champion)
+        with files.reading(self.path / RESULT_FILE, "result"):
+            marks = result["run"] or found
+            if (marks["seed"], marks["genome"]) != (found["seed"], found["genome"]):
+                raise InputError(f"it is not that of {CHAMPION_FILE}")
+            is_alike = math.isclose(marks["history"], found["history"], rel_tol=1e-6)
         with files.reading(self.path / HISTORY_FILE, "history"):
-            if any(last[name] != result[name] for name in ("evaluations", "steps")):
-                raise InputError(f"it does not end where {RESULT_FILE} says")
+            if not is_alike or any(
+                history[-1][key] != result[key] for key in ("evaluations", "steps")
+            ):
+                raise InputError(f"it is not that of {RESULT_FILE}")
 
     def load_run(self) -> Run:
         try:
             self.check_finished()
         except files.DamagedFileError as error:
             raise InputError(f"{error} Delete it to have it made again.") from None
-        result = self.result()
-        del result["versions"]
+        result = {key: value for key, value in self.result().items() if key not in NOTES}
         return Run(load(self.path), self.history(), **result)

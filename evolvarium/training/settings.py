@@ -167,6 +167,8 @@ def first_difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | No
     for key in stored | wanted:
         there, here = stored.get(key), wanted.get(key)
         if there != here:
+            if key == "start_from":
+                return "start_from is another policy here, or has changed since"
             if isinstance(there, dict) and isinstance(here, dict):
                 return first_difference(there, here)
             return f"{key} is {brief(there)} there, and {brief(here)} here"

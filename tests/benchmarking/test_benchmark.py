@@ -60,3 +60,11 @@ def test_a_suite_cannot_be_bent(arguments, message, tmp_path):
     with pytest.raises(evolvarium.InputError, match=message):
         evolvarium.benchmark("ahhs", out=tmp_path / "out", **arguments)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_generation_far_beyond_the_budget_is_not_ranked(tmp_path):
+    with pytest.raises(evolvarium.InputError, match="used 1,200,000 steps of the suite's 500,000"):
+        evolvarium.benchmark(
+            "ahhs", "few-steps", out=tmp_path, replicates=1, population=100, workers=1
+        )
+    assert not (tmp_path / "benchmark.html").exists()

@@ -1,8 +1,8 @@
 import csv
-import json
 import math
 import tomllib
 
+import numpy as np
 import pytest
 from inline_workers import Inline
 from support import contents
@@ -12,6 +12,8 @@ from evolvarium import Actuator, Body, Sensor
 from evolvarium.benchmarking import tuning
 from evolvarium.benchmarking.ranges import ranges_for
 from evolvarium.benchmarking.study import Study
+from evolvarium.cli.arguments import options_from
+from evolvarium.cli.benchmarking import _range
 from evolvarium.experiments.experiment_file import make_plan
 from evolvarium.training.catalogue import BUILT_IN, METHODS
 from evolvarium.training.settings import Settings
@@ -101,7 +103,7 @@ def test_it_finds_a_known_optimum_and_leaves_options_that_can_be_used(
     )
     rows = list(csv.DictReader((tmp_path / "trials.csv").read_text().splitlines()))
     assert {(row["state"], row["runs"]) for row in rows} == {("complete", "2"), ("pruned", "1")}
-    assert json.loads((tmp_path / "tuning.json").read_text())["witness"]["seed"] >= 1 << 63
+    assert min(segment.settings["seed"] for segment in inline.segments) >= 1 << 63
 
 
 def test_it_resumes_and_grows_to_the_same_trials_with_any_number_of_workers(tmp_path, monkeypatch):
@@ -133,15 +135,40 @@ def test_a_winner_at_the_edge_of_its_range_is_named_and_failing_trials_stop_no_o
 
 
 def test_a_folder_of_other_settings_or_other_code_is_left_alone(inline, tmp_path, monkeypatch):
-    options = SMALL | {"trials": 2, "ranges": {"level": None}}
+    options = SMALL | {"trials": 6, "ranges": {"level": None}}
     evolvarium.tune("dial", "target", out=tmp_path, **options)
     before = contents(tmp_path)
     with pytest.raises(evolvarium.InputError, match="another tuning: runs is 2 there"):
         evolvarium.tune("dial", "target", out=tmp_path, **(options | {"runs": 3}))
-    monkeypatch.setattr(Steady, "act", lambda self, observation: [[-1]])
-    with pytest.raises(evolvarium.InputError, match="method 'dial' changed"):
-        evolvarium.tune("dial", "target", out=tmp_path, **options)
+    with pytest.raises(evolvarium.InputError, match="longer tuning, of 6 trials"):
+        evolvarium.tune("dial", "target", out=tmp_path, **(options | {"trials": 1}))
+    for act in (  # each changes the score of only one choice
+        lambda self, observation: [[self.action if self.action < 1 else 0]],
+        lambda self, observation: [[self.action if self.action > 1 else 0]],
+    ):
+        monkeypatch.setattr(Steady, "act", act)
+        with pytest.raises(evolvarium.InputError, match="method 'dial' changed"):
+            evolvarium.tune("dial", "target", out=tmp_path, **options)
     assert contents(tmp_path) == before
+    monkeypatch.setattr(Steady, "act", lambda self, observation: [[1 * self.action]])
+    assert evolvarium.tune("dial", "target", out=tmp_path, **options).best_score == pytest.approx(
+        -0.6
+    )
+
+
+@pytest.mark.parametrize(
+    ("typed", "extremes"),
+    [
+        ("rules=1e1..3e1", [10, 30]),
+        ("search=[genetic, 'cma-es']", ["genetic", "cma-es"]),
+        ("elites=[1,2]", [1, 2]),
+    ],
+)
+def test_ranges_are_read_as_people_type_them(typed, extremes):
+    ((name, text),) = options_from([typed]).items()
+    method = Settings.resolve("ahhs", "pendulums").method
+    assert repr(ranges_for(method, {}, {name: _range(text)})[name].extremes) == repr(extremes)
+    assert ranges_for(method, {}, {"rules": np.arange(4, 6)})["rules"].extremes == [4, 5]
 
 
 @pytest.mark.parametrize(
@@ -152,6 +179,7 @@ def test_a_folder_of_other_settings_or_other_code_is_left_alone(inline, tmp_path
         ({"ranges": {"level": (0, math.inf)}}, r"\(low, high\)"),
         ({"ranges": {"elites": (-5, 5)}}, "elites = -5"),
         ({"ranges": {"tournament_size": (2, 5)}}, "no effect"),
+        ({"ranges": {"elites": (2, 5), "search": ["cma-es", "random"]}}, "no effect"),
         ({"ranges": {"level": (0, 1)}, "level": 1}, "both a value and a range"),
         ({"ranges": {"population": (2, 9)}}, "evaluations or steps"),
         ({"level": 1, "doubled": True}, "nothing to tune"),

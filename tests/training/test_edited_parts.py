@@ -10,8 +10,10 @@ import pytest
 from support import contents, outcome
 
 import evolvarium
+from evolvarium.core.seeds import derived
 from evolvarium.experiments import segment
 from evolvarium.simulation.rollout import Simulator
+from evolvarium.training.evolutionary import EPISODE_STREAM
 from evolvarium.training.run import Training
 
 LAB = """
@@ -178,6 +180,11 @@ def test_an_experiment_never_pools_two_versions(edit, tmp_path):
     with pytest.raises(evolvarium.InputError, match="method 'lab-weights' changed"):
         evolvarium.compare(EXPERIMENT | {"replicates": 3}, tmp_path / "out", workers=1)
     assert contents(tmp_path) == before
+    settings = evolvarium.load(tmp_path / "out" / rows[1]["folder"]).settings
+    only_in_the_second = derived(settings.seed, EPISODE_STREAM) + 2
+    edit("seed % 7 / 7", f"seed % 7 / 7 + (seed == {only_in_the_second})")
+    with pytest.raises(evolvarium.InputError, match="task 'lab-homing' changed"):
+        evolvarium.compare(EXPERIMENT, tmp_path / "out", workers=1)
     edit("total", "summed")
     assert evolvarium.compare(EXPERIMENT, tmp_path / "out", workers=1).rows == rows
 
@@ -244,9 +251,9 @@ def test_a_metric_that_is_nan_is_stored(edit, tmp_path):
     assert all(np.isnan(train(tmp_path / "run").metrics["ratio"]) for _ in range(2))
 
 
-@pytest.mark.parametrize("name", ["checkpoint.npz", "champion.json", "history.csv"])
+@pytest.mark.parametrize("name", ["checkpoint.npz", "champion.json", "history.csv", "result.json"])
 def test_a_file_from_another_run_is_refused(name, tmp_path):
-    options = {"population": 6, "generations": 3, "episode_steps": 900}
+    options = {"population": 6, "generations": 3, "episode_steps": 5}
     for seed in (0, 1):
         evolvarium.train("ahhs", "pendulums", seed=seed, out=tmp_path / str(seed), **options)
     shutil.copy(tmp_path / "1" / name, tmp_path / "0")

@@ -157,6 +157,8 @@ def test_conditions_are_scored_on_their_mean_and_reported_each(start, tmp_path):
         ({"search": "cma-es", "elites": 3}, "elites has no effect with search = 'cma-es'"),
         ({"search": "differential", "mutation_step": 0.3}, "mutation_step has no effect"),
         ({"motor": "acceleration", "motor_gain": 3}, "motor_gain has no effect"),
+        ({"episodes": 5}, "episodes has no effect where all episodes are alike"),
+        ({"conditions": [{"shove_strength": 3}, {"shove_strength": 1}]}, "without a shove_rate"),
         ({"search": "outside"}, "Name a search"),
     ],
 )

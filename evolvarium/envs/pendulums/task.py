@@ -52,6 +52,7 @@ class Pendulums(CompiledTask):
     descriptors = ("upright", "spin", "speed")
     traced = ("x", "v", "phi", "omega")
     reset_options = ("angles",)
+    repeat_options = ("episodes",)
     demo = Demo("zoo:pendulums-robust", {"n_agents": 3, "start": "random"})
     disturbance_keys = "click, drag or 1-9: shove a pole"
     steps_per_second = round(1 / physics.DT)
