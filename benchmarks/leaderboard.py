@@ -19,6 +19,7 @@ PAGE = Path(__file__).parent.parent / "docs/leaderboard.md"
 MARK = "<!-- benchmarks/leaderboard.py writes all that follows. -->"
 REPLICATES = {"paper": 10, "any-start": 6, "tmaze": 6, "few-steps": 10}
 RL_REPLICATES = {"ppo": 6, "sac": 3, "recurrent-ppo": 3}  # on few-steps; elsewhere it takes days
+RECORDS = {("tmaze", "toggles"): 10}  # runs, of which the manual counts the successes
 
 
 def experiments(suite):
@@ -26,6 +27,7 @@ def experiments(suite):
         tasks = [task for task in suite.ranked_by if method != "classical" or task == "pendulums"]
         if tasks and (method not in RL_REPLICATES or suite.name == "few-steps"):
             replicates = RL_REPLICATES.get(method, REPLICATES[suite.name])
+            replicates = RECORDS.get((suite.name, method), replicates)
             yield method, suite.experiment(method, replicates, {}) | {"task": tasks}
 
 

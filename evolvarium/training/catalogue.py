@@ -14,6 +14,7 @@ BUILT_IN = {
     "cma-mlp": "perceptron:CmaMlp",
     "cma-experts": "experts:CmaExperts",
     "ctrnn": "ctrnn:Ctrnn",
+    "toggles": "toggles:Toggles",
     "classical": "classical:Classical",
     "random": "hormones:RandomAhhs",
     "ppo": "reinforcement:Ppo",

@@ -90,6 +90,14 @@ def test_a_controller_does_what_numpy_does():
     assert policy.state()["memory"].values.tolist() == [[6]] * 3
 
 
+def test_a_toggle_flips_once_each_time_that_its_trigger_rises():
+    toggles = evolvarium.load("zoo:tmaze-toggles").settings.method.replace(toggles=1)
+    genes = {"trigger": [[0, 0, 0, 1]], "threshold": 0.5, "bias": 0.125, "laws": [[[0, 0.5, 0, 0]]]}
+    policy = toggles.policy("tmaze", **genes)
+    actions = [policy.act([[0, 1, 0, end]]).item() for end in (0, 1, 1, 0, 1, 0)]
+    assert actions == [0.125 + 0.5 * sign for sign in (1, -1, -1, -1, 1, 1)]
+
+
 def test_the_built_in_ctrnn_follows_its_equation():
     rng = np.random.default_rng(2)
     inputs, links, bias, rate = (rng.uniform(0.1, 1, shape) for shape in ((4, 10), (4, 4), 4, 4))
