@@ -72,6 +72,12 @@ def idle_among(given: Iterable[str], parts: Sequence[Options]) -> dict[str, str]
     return {key: each[0][key] for key in given if all(key in own for own in each)}
 
 
+def changed_and_idle(given: Iterable[str], parts: Sequence[Options]) -> dict[str, str]:
+    """As `idle_among`, but one at its default passes, so that stored options can be given back."""
+    idle = idle_among(given, parts)
+    return {key: idle[key] for key in idle if any(key in part.changed_options() for part in parts)}
+
+
 def refuse_idle(idle: Mapping[str, str]) -> None:
     for option, reason in idle.items():
         raise InputError(f"{option} has no effect {reason}. Leave it out.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evolvarium.core.options import refuse_idle
+from evolvarium.core.options import idle_among, refuse_idle
 from evolvarium.experiments.plan import Cell, fingerprint
 from evolvarium.experiments.sweeps import Sweeps, choices
 from evolvarium.training.budget import LIMITS
@@ -78,7 +78,10 @@ def _settings(stage: _Choice, arm: _Choice, began_in_0_1: bool) -> tuple[Setting
     for key, value in arm.values.items():
         options[f"{'method' if key in arm.side.options else 'budget'}.{key}"] = value
     more = options.pop("task.conditions", None), options.pop("method.start_from", None)
-    return requested(arm.side.name, stage.side.name, 0, options, *more, began_in_0_1)
+    settings, idle = requested(arm.side.name, stage.side.name, 0, options, *more, began_in_0_1)
+    # A sweep must not try an option's default either, where that has no effect.
+    idle |= idle_among(stage.values, settings.tasks) | idle_among(arm.values, [settings.method])
+    return settings, idle
 
 
 def _cell(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evolvarium.core.errors import InputError, brief
-from evolvarium.core.options import idle_among, refuse_idle
+from evolvarium.core.options import changed_and_idle, refuse_idle
 from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose, checked_seed
 from evolvarium.core.task import Task
@@ -85,7 +85,7 @@ def tasks_for(
     is_own = task is None and conditions is None
     tasks = tasks_under(chosen, _own_conditions(policies, options) if is_own else conditions)
     refuse_idle_in(conditions, tasks)
-    refuse_idle(idle_among(options, tasks) | set_by_all(conditions, options))
+    refuse_idle(changed_and_idle(options, tasks) | set_by_all(conditions, options))
     return tasks
 
 

@@ -155,7 +155,10 @@ def objective(
     """
     settings, idle = requested(method, task, seed, options, conditions, start_from)
     given = options_by_owner(method, settings.task, options)
-    searching = settings.method.learning_options() & given["method"].keys() | given["budget"].keys()
+    searching = (
+        settings.method.learning_options() & settings.method.changed_options().keys()
+        | given["budget"].keys()
+    )
     idle |= dict.fromkeys(searching, "in an objective, since your optimiser does the searching")
     idle.pop("mutation_step", None)  # it gives `step_size`
     refuse_idle(idle)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evolvarium.core.errors import InputError, brief
-from evolvarium.core.options import idle_among
+from evolvarium.core.options import changed_and_idle
 from evolvarium.core.policy import Policy
 from evolvarium.core.task import Task
 from evolvarium.envs.catalogue import task_class
@@ -53,8 +53,10 @@ def requested(
         start = Start(origin=repr(parent), genome=parent.genome)
         settings = dataclasses.replace(settings, start_from=start)
     refuse_idle_in(conditions, settings.tasks)
-    idle = idle_among(given["method"], [settings.method]) | set_by_all(conditions, given["task"])
-    return settings, idle | idle_among(given["task"], settings.tasks) | _repeats(
+    idle = changed_and_idle(given["method"], [settings.method]) | set_by_all(
+        conditions, given["task"]
+    )
+    return settings, idle | changed_and_idle(given["task"], settings.tasks) | _repeats(
         given["task"], settings
     )
 

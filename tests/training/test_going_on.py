@@ -154,7 +154,7 @@ def test_conditions_are_scored_on_their_mean_and_reported_each(start, tmp_path):
         ({"conditions": TEAMS, "n_agents": 2}, "every condition sets it"),
         ({"target": float("nan")}, "target"),
         ({"tournament_size": 5}, "unless selection = 'tournament'"),
-        ({"search": "cma-es", "elites": 3}, "elites has no effect with search = 'cma-es'"),
+        ({"search": "cma-es", "elites": 5}, "elites has no effect with search = 'cma-es'"),
         ({"search": "differential", "mutation_step": 0.3}, "mutation_step has no effect"),
         ({"motor": "acceleration", "motor_gain": 3}, "motor_gain has no effect"),
         ({"episodes": 5}, "episodes has no effect where all episodes are alike"),
@@ -174,3 +174,9 @@ def test_on_generation_gets_each_run_that_a_smaller_budget_would_give():
         run = evolvarium.train("ahhs", "pendulums", generations=count, **options)
         assert outcome(seen[count - 1]) == outcome(run)
         assert (seen[count - 1].metrics, seen[count - 1].progress) == (run.metrics, count / 6)
+
+
+def test_a_files_options_can_be_given_back_whole():
+    stored = evolvarium.load("zoo:pendulums-cma-mlp").settings.to_json()
+    options = stored["method_options"] | stored["task_options"] | {"motor": "acceleration"}
+    assert evolvarium.train("cma-mlp", "pendulums", generations=1, **options).evaluations == 100

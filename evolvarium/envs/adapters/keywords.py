@@ -14,7 +14,7 @@ from gymnasium.envs.registration import EnvSpec
 from pydantic import field_validator
 
 from evolvarium.core.errors import InputError, brief, unknown
-from evolvarium.core.options import Options, Whole, idle_among, refuse_idle
+from evolvarium.core.options import Options, Whole, changed_and_idle, refuse_idle
 from evolvarium.core.task import MOST_EPISODE_STEPS, Task
 from evolvarium.envs.catalogue import make_task, task_class
 
@@ -49,7 +49,7 @@ def task_and_limit(
         message = unknown("option", key, known)
         raise UnknownKeywordError(f"Got an unexpected keyword argument {brief(key)}. {message}")
     task = make_task(task, **options)
-    refuse_idle(idle_among(options, [task]))
+    refuse_idle(changed_and_idle(options, [task]))
     limit = _Limit(max_episode_steps=max_episode_steps).max_episode_steps
     if limit is None or ("episode_steps" in options and task.episode_steps <= limit):
         return task, task.episode_steps
