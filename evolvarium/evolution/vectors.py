@@ -51,13 +51,14 @@ class VectorEncoding(Encoding):
         width = self.high - self.low
         return (2 * genomes - self.low - self.high) / np.where(width > 0, width, np.inf)
 
-    def unscaled(self, points: Array) -> Array:
+    def unscaled(self, points: Array, out: Array | None = None) -> Array:
         """Return the genomes that scaled `points` stand for.
 
         Values beyond [-1, 1] are mirrored back: clipping would leave plateaus out there.
+        `out` is an earlier result, which is written over if it has the right shape.
         """
         self.check_width(points)
-        genomes = np.empty(points.shape)
+        genomes = out if out is not None and out.shape == points.shape else np.empty(points.shape)
         if not _unscale(np.ascontiguousarray(points, np.float64), self.low, self.high, genomes):
             row, gene = np.argwhere(~np.isfinite(points))[0]
             raise InputError(f"Gene {gene} of row {row} is NaN or infinite.")

@@ -79,8 +79,8 @@ def _settings(stage: _Choice, arm: _Choice, began_in_0_1: bool) -> tuple[Setting
         options[f"{'method' if key in arm.side.options else 'budget'}.{key}"] = value
     more = options.pop("task.conditions", None), options.pop("method.start_from", None)
     settings, idle = requested(arm.side.name, stage.side.name, 0, options, *more, began_in_0_1)
-    # A sweep must not try an option's default either, where that has no effect.
-    idle |= idle_among(stage.values, settings.tasks) | idle_among(arm.values, [settings.method])
+    if not began_in_0_1:  # a sweep must not try an idle option's default either
+        idle |= idle_among(stage.values, settings.tasks) | idle_among(arm.values, [settings.method])
     return settings, idle
 
 

@@ -12,7 +12,8 @@ from evolvarium.experiments.plan import Plan, PlannedRun
 from evolvarium.experiments.segment import Failed, Outcome, Paused, Segment, Work, registered_for
 from evolvarium.experiments.workers import Lost, Workers
 from evolvarium.training.files import write_atomically
-from evolvarium.training.run_folder import ERROR_FILE, RunFiles
+from evolvarium.training.run_files import RunFiles
+from evolvarium.training.run_folder import ERROR_FILE
 
 TRIES = 2  # of a segment whose worker is lost
 

@@ -18,7 +18,7 @@ from evolvarium.extending.plugins import Registered
 from evolvarium.simulation.gpu.errors import DeviceError
 from evolvarium.simulation.rollout import Simulator
 from evolvarium.training.run import Training
-from evolvarium.training.run_folder import RunFiles
+from evolvarium.training.run_files import RunFiles
 from evolvarium.training.settings import Settings
 
 SEGMENT_SECONDS, GPU_SEGMENT_SECONDS = 3.0, 10.0

@@ -57,7 +57,7 @@ class Objective:
         self._evaluator = Evaluator(self._settings.tasks, open_simulator(*self._machine))
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_evaluator": None}
+        return vars(self) | {"_evaluator": None, "_spare": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -76,10 +76,13 @@ class Objective:
         Raises:
             InputError: the matrix has another width, or holds NaN or infinity.
         """
-        policies = self._encoding.decode(self._genomes(matrix))
+        # A large array costs more to allocate than to fill. Popping keeps threads from sharing it.
+        genomes = self._encoding.unscaled(self._points(matrix), vars(self).pop("_spare", None))
+        policies = self._encoding.decode(genomes)
         number = self._next_episode_set if seed is None else checked_seed(seed)
         episodes = self._settings.task.episodes_for(Purpose.TRAINING, number)
         scores = self._evaluator.preview(policies, episodes)
+        self._spare = genomes
         self._next_episode_set += seed is None
         self.evaluations += len(policies)
         self.steps += int(scores.steps.sum())
@@ -93,7 +96,7 @@ class Objective:
         Raises:
             InputError: the vector has another length, or holds NaN or infinity.
         """
-        genomes = self._genomes(vector)
+        genomes = self._encoding.unscaled(self._points(vector))
         if len(genomes) != 1:
             raise InputError(f"policy() takes one vector, not {len(genomes)}.")
         method = self._settings.method
@@ -103,7 +106,7 @@ class Objective:
         settings = dataclasses.replace(self._settings, method=method, budget=used)
         return TrainedPolicy(settings, self._encoding.dump(genomes[0]))
 
-    def _genomes(self, matrix: Any) -> Array:
+    def _points(self, matrix: Any) -> Array:
         try:
             points = np.atleast_2d(np.asarray(matrix, np.float64))
         except (TypeError, ValueError):
@@ -112,7 +115,7 @@ class Objective:
             raise InputError(
                 f"Give one or more rows of {self.size} genes, not shape {np.shape(matrix)}."
             )
-        return self._encoding.unscaled(points)
+        return points
 
     def __repr__(self) -> str:
         method, task = self._settings.method, self._settings.task

@@ -52,6 +52,8 @@ def requested(
         _check_fits(parent, settings, inherited)
         start = Start(origin=repr(parent), genome=parent.genome)
         settings = dataclasses.replace(settings, start_from=start)
+    if began_in_0_1:  # its idle options are part of what it stores
+        return settings, {}
     refuse_idle_in(conditions, settings.tasks)
     idle = changed_and_idle(given["method"], [settings.method]) | set_by_all(
         conditions, given["task"]

@@ -1,27 +1,17 @@
 """A run's folder: its settings first, checkpoints while it runs, and its result last."""
 
-import contextlib
-import hashlib
-import json
 import math
-import platform
-from functools import cache
-from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any
 
-import numpy as np
-from pydantic import ConfigDict
-
-from evolvarium import __version__
 from evolvarium.core.errors import InputError
-from evolvarium.core.options import Options
 from evolvarium.core.search import State
 from evolvarium.training import files
-from evolvarium.training.champion import CHAMPION_FILE, TrainedPolicy, load
+from evolvarium.training.champion import CHAMPION_FILE, load
 from evolvarium.training.code_version import CodeVersion
 from evolvarium.training.history import History
 from evolvarium.training.result import Run
+from evolvarium.training.run_files import NOTES, RunFiles, StoredResult, marks_of, with_metrics
 from evolvarium.training.settings import difference_of_runs, in_full
 
 SETTINGS_FILE = "settings.json"
@@ -34,89 +24,13 @@ CODE_FILE = "code.json"
 EXPERIMENT_FILE = "experiment.json"
 OUTPUTS = (CHAMPION_FILE, CHECKPOINT_FILE, HISTORY_FILE, RESULT_FILE, CURVE_FILE, EXPERIMENT_FILE)
 BEGINNING = "began_in_0_1"
-SCORES = ("best_so_far", "best_fitness", "mean_fitness")
-NOTES = ("versions", "run")  # in a result, beside a `Run`'s figures
 DELETE_IT = "Delete it to start the run over."
-LIBRARIES = (
-    "numpy", "numba", "llvmlite", "gymnasium", "pymunk", "neat-python", "cma",
-    "stable-baselines3", "sb3-contrib", "torch",
-)  # fmt: skip
-
-
-@cache
-def versions() -> dict[str, str]:
-    found = {"evolvarium": __version__, "python": platform.python_version()}
-    for library in LIBRARIES:
-        with contextlib.suppress(metadata.PackageNotFoundError):
-            found[library] = metadata.version(library)
-    return found
 
 
 def remove_leftovers(folder: Path) -> None:
     """Of writes that a kill cut short."""
     for leftover in folder.glob(files.TEMPORARY_FILES):
         leftover.unlink()
-
-
-class _Result(Options):
-    """A `Run` less its champion and history. JSON has null for a metric that is NaN."""
-
-    model_config = ConfigDict(extra="ignore")
-
-    fitness: float
-    held_out: float
-    metrics: dict[str, float | None]
-    engine: str
-    evaluations: int
-    steps: int
-    simulated_steps: int
-    seconds: float
-    scoring_seconds: float
-    by_condition: list[dict[str, Any]] = []  # noqa: RUF012
-    target_reached: dict[str, int] | None = None
-    versions: dict[str, str]
-    run: dict[str, Any] | None = None  # see `_marks`; release 0.1.0 stored none
-
-
-def _marks(seed: int, genome: Any, history: History) -> dict[str, Any]:
-    """What ties a result to its other files, also once a spreadsheet has saved the history."""
-    return {
-        "seed": seed,
-        "genome": hashlib.sha256(json.dumps(genome, sort_keys=True).encode()).hexdigest(),
-        "history": float(
-            np.nansum(np.abs([history[name] for name in history.columns if name in SCORES]))
-        ),
-    }
-
-
-def _with_metrics(figures: dict[str, Any], missing: float | None) -> dict[str, Any]:
-    metrics = {
-        name: value if value is not None and math.isfinite(value) else missing
-        for name, value in figures["metrics"].items()
-    }
-    conditions = [_with_metrics(each, missing) for each in figures.get("by_condition", ())]
-    return figures | {"metrics": metrics} | ({"by_condition": conditions} if conditions else {})
-
-
-class RunFiles(NamedTuple):
-    """A run as the text of its files, which another machine can be sent."""
-
-    champion: str
-    history: str | None  # None if the first generation failed
-    result: str | None = None  # None if the run failed
-
-    @classmethod
-    def of_unfinished(cls, champion: TrainedPolicy, history: History) -> Self:
-        return cls(champion.to_text(), history.to_csv() if history else None)
-
-    @classmethod
-    def of(cls, run: Run) -> Self:
-        figures = {name: getattr(run, name) for name in _Result.model_fields if name not in NOTES}
-        result = _with_metrics(figures, None) | {
-            "versions": versions(),
-            "run": _marks(run.settings.seed, run.champion.genome, run.history),
-        }
-        return cls(run.champion.to_text(), run.history.to_csv(), files.document("result", result))
 
 
 class RunFolder:
@@ -237,7 +151,7 @@ class RunFolder:
     def result(self) -> dict[str, Any]:
         stored = files.read_document(self.path / RESULT_FILE, "result")
         with files.reading(self.path / RESULT_FILE, "result"):
-            return _with_metrics(_Result(**stored).model_dump(), math.nan)
+            return with_metrics(StoredResult(**stored).model_dump(), math.nan)
 
     def history(self) -> History:
         text = files.read_text(self.path / HISTORY_FILE, most_bytes=1 << 30)
@@ -254,7 +168,7 @@ class RunFolder:
         result, history = self.result(), self.history()
         champion = files.read_document(self.path / CHAMPION_FILE, "policy")
         with files.reading(self.path / CHAMPION_FILE, "policy"):
-            found = _marks(champion["seed"], champion.pop("genome"), history)
+            found = marks_of(champion["seed"], champion.pop("genome"), history)
             del champion["evolvarium"]
             if champion != self.settings():
                 self._check_is_own(champion)

@@ -22,7 +22,8 @@ from evolvarium.training.replay import check_same_behaviour
 from evolvarium.training.request import requested
 from evolvarium.training.result import Run, RunSoFar
 from evolvarium.training.run import Training, checkpoint_at_champion
-from evolvarium.training.run_folder import RunFiles, RunFolder
+from evolvarium.training.run_files import RunFiles
+from evolvarium.training.run_folder import RunFolder
 from evolvarium.training.settings import Settings
 
 Observer = Callable[[RunSoFar], None]

@@ -82,6 +82,10 @@ def test_a_key_without_any_effect_is_refused(keys, message):
         make_plan(BASE | keys)
 
 
+def test_an_experiment_that_began_in_0_1_keeps_its_idle_sweeps():
+    assert len(make_plan(BASE | {"tournament_size": [2, 9]}, began_in_0_1=True).cells) == 4
+
+
 def test_each_task_has_its_own_options_and_budget_and_moves_no_other_run():
     options = {
         "tmaze": {"walls": ["slide", "block"], "steps": 9, "target": 400},

@@ -245,6 +245,15 @@ def test_an_error_never_costs_the_champion(seed, edit, tmp_path):
     assert made.so_far.champion == caught.value.champion.to_text()
 
 
+def test_a_genome_with_numbers_for_keys_is_read_back(edit, tmp_path):
+    as_table = (
+        "    def dump(self, genome):\n        return {9: genome[0], 10: genome[1]}\n"
+        "    def parse(self, stored):\n        return np.array([[*stored.values()]])\n"
+    )
+    edit("    def decode(", f"{as_table}    def decode(")
+    assert train(tmp_path / "run").seconds == train(tmp_path / "run").seconds
+
+
 def test_a_metric_that_is_nan_is_stored(edit, tmp_path):
     metric = "    def metrics(self, counts):\n        return {'ratio': np.full(99, np.nan)}\n"
     edit("    def world(self):", f"{metric}    def world(self):")
