@@ -88,7 +88,7 @@ def network(policy: Source) -> Network:
         decoder = policy.settings.method.decoder(policy.settings.task)
         genomes = decoder.parse(policy.genome)
     if isinstance(decoder, NeatDecoder):
-        architecture, entries = decoder.network, e.padded([decoder.entries(genomes[0])[0]])[0]
+        architecture, entries = decoder.network, decoder.entries(genomes)[0][0]
     elif isinstance(controller, KernelPolicy) and isinstance(controller.architecture, GraphNetwork):
         architecture, entries = controller.architecture, controller.parameters[0]
     else:

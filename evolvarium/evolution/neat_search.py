@@ -15,6 +15,7 @@ from neat.species import Species
 from evolvarium.core.arrays import Array
 from evolvarium.core.process_wide import LIBRARY_GLOBALS, collector_paused
 from evolvarium.core.search import Search, State
+from evolvarium.evolution.twister import Twister
 
 SPECIES_FACTS = ("created", "last_improved", "fitness_history")
 DRAWS = {
@@ -47,9 +48,8 @@ class NeatSearch(Search):
         self._config = config
         self.extinctions = 0  # after each, it starts again from new genomes
         self.worst_fitness = math.nan  # of the last generation
-        self._parents: list[Any] = []
         config.reproduction_type = _Reproduction
-        self._generator = random.Random(int(rng.integers(2**63)))
+        self._generator = config.genome_config.twister = Twister(int(rng.integers(2**63)))
         with self._own_randomness():
             self._neat = neat.Population(config)
 
@@ -102,9 +102,6 @@ class NeatSearch(Search):
                 )
             run.species.speciate(config, run.population, run.generation)
         run.generation += 1
-        # The grandparents are freed only now. That offsets the children in the collector's count
-        # of new objects, which would otherwise have it scan every gene once the pause is over.
-        self._parents = genomes
         # These would grow for ever; of its past, a species needs only the best.
         run.reproduction.ancestors.clear()
         for species in run.species.species.values():
@@ -117,13 +114,10 @@ class NeatSearch(Search):
         tracker = config.innovation_tracker
         numbers = [link.innovation for link in parent[0].connections.values()]
         tracker.global_counter = max([tracker.global_counter, *numbers])
-        mutants = [neat.DefaultGenome(key) for key in range(count)]
+        parent[0].rows(config)  # which are quicker to copy
+        mutants = [copy.deepcopy(parent[0]) for _ in range(count)]
         with self._own_randomness():
             for mutant in mutants:
-                mutant.nodes = {key: node.copy() for key, node in parent[0].nodes.items()}
-                mutant.connections = {
-                    key: link.copy() for key, link in parent[0].connections.items()
-                }
                 mutant.mutate(config)
         return mutants
 

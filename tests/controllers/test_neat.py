@@ -69,6 +69,7 @@ def test_a_recurrent_network_has_the_neurons_and_links_of_neat_pythons():
         ]
         neurons = row["target"][row["kind"] == e.NEURON]
         links = row[(row["kind"] == e.LINK) & (row["source"] != e.BIAS)]
+        links = links[np.argsort(links["target"], kind="stable")]
         assert len(neurons) == len(nodes)
         assert np.array_equal(
             links["values"][np.isin(links["target"], neurons), 0], np.float32(weights)
@@ -102,6 +103,15 @@ NODE_RATES = [
 ]
 
 
+class PlainlyInheritedLink(neat.genes.DefaultConnectionGene):
+    def crossover(self, other):
+        child = self.copy()
+        child.weight = (self if neat.genes.random() < 0.5 else other).weight
+        child.enabled = (self if neat.genes.random() < 0.5 else other).enabled
+        return child
+
+
+@pytest.mark.parametrize("feed_forward", [False, True])
 @pytest.mark.parametrize(
     ("disabled_links", "rate"),
     [
@@ -109,7 +119,7 @@ NODE_RATES = [
         *(("inherit", rate) for rate in ("bias_replace_rate", *NODE_RATES)),
     ],
 )
-def test_ask_and_tell_match_neat_pythons_own_run(disabled_links, rate):
+def test_ask_and_tell_match_neat_pythons_own_run(disabled_links, rate, feed_forward):
     def fitness(genome):
         return sum(link.weight for link in genome.connections.values() if link.enabled)
 
@@ -118,12 +128,13 @@ def test_ask_and_tell_match_neat_pythons_own_run(disabled_links, rate):
             genome.fitness = fitness(genome)
 
     varying = {"weight_max_value": 0.5, "enabled_rate_to_true_add": 0.2, rate: 0.3}
+    varying |= {"feed_forward": feed_forward, "bias_init_type": "uniform"}
     method = Neat(population=30, disabled_links=disabled_links, config=GROWING | varying)
     search = method.new_search(TASK, np.random.default_rng(3))
     config = method.decoder(TASK).config
-    config.genome_config.node_gene_type = neat.genes.DefaultNodeGene
-    if disabled_links == "stock":
-        config.genome_config.connection_gene_type = neat.genes.DefaultConnectionGene
+    config.genome_type = neat.DefaultGenome
+    if disabled_links == "inherit":
+        config.genome_config.connection_gene_type = PlainlyInheritedLink
     population = neat.Population(config, seed=int(np.random.default_rng(3).integers(2**63)))
     population.run(assign, 8)
     for _ in range(8):

@@ -11,7 +11,7 @@ from typing import Any
 
 import neat
 
-from evolvarium.controllers.neat.genes import Link, Node, PlainlyInheritedLink
+from evolvarium.controllers.neat.genome import Breeding, Genome
 from evolvarium.core.errors import InputError, brief, nearest_name, unknown
 
 
@@ -192,8 +192,7 @@ def build_config(
         raise InputError(f"num_hidden is above the limit of {MOST_HIDDEN_AT_FIRST}.")
     start = genome.initial_connection
     genome.initial_connection = VAGUE_CONNECTIONS.get(start, start)
-    genome.node_gene_type = Node
-    genome.connection_gene_type = PlainlyInheritedLink if plain_inheritance else Link
+    config.genome_type, genome.breeding = Genome, Breeding(genome, not plain_inheritance)
     return config
 
 

@@ -1,25 +1,24 @@
 """From neat-python genomes to compiled networks, and to and from JSON."""
 
-import itertools
 import warnings
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import neat
+import numpy as np
 from pydantic import Field
 
+from evolvarium.controllers.neat import expression, genes
 from evolvarium.controllers.neat.functions import known, reachable
 from evolvarium.controllers.neat.interpreted import InterpretedNetwork, output_scaling, phenotype
 from evolvarium.controllers.networks import entries as e
 from evolvarium.controllers.networks.graph import GraphNetwork
+from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Decoder, Json
 from evolvarium.core.errors import InputError, brief
 from evolvarium.core.options import Options
 from evolvarium.core.policy import Policy
-from evolvarium.core.process_wide import collector_paused
 from evolvarium.kernels.policy import PolicyBatch
 
 FAR = 1e20
@@ -33,19 +32,14 @@ COMPILED_ACTIVATIONS = {  # as a neuron's slope, scale, offset, low and high
 MOST_COMPILED_NEURONS = 256  # a block's memory grows with the square
 SLOW = "NEAT networks {} run in plain Python, which is much slower than compiled code."
 LARGE = f"of more than {MOST_COMPILED_NEURONS} neurons"
-NODE_GENES = ("bias", "response", "activation", "aggregation", "time_constant")
 
-_required = lru_cache(128)(neat.graphs.required_for_output)  # most children keep a parent's links
-
-
-@cache
-def _neuron(node: int, activation: str) -> e.Entry:
-    return e.packed(e.NEURON, 0, node, *COMPILED_ACTIVATIONS.get(activation, (0,) * 5))
+Key = Annotated[int, Field(gt=-(2**31), lt=2**31)]
+Innovation = Annotated[int, Field(gt=-(2**62), lt=2**62)]
 
 
 class StoredGenome(Options):
-    nodes: list[tuple[int, float, float, str, str, float]] = Field(max_length=100_000)
-    links: list[tuple[int, int, float, bool, int]]  # from, to, weight, enabled, innovation
+    nodes: list[tuple[Key, float, float, str, str, float]] = Field(max_length=100_000)
+    links: list[tuple[Key, Key, float, bool, Innovation]]  # from, to, weight, enabled
 
 
 class NeatDecoder(Decoder):
@@ -61,7 +55,6 @@ class NeatDecoder(Decoder):
             feeds_forward=genome.feed_forward,
         )
         self._numbering = e.Nodes.of(body)
-        self._inputs = {key: node for node, key in enumerate(genome.input_keys, e.FIRST_SENSOR)}
         # A user's function may have taken a stock one's name.
         self._compiled = {
             kind: {name for name in names if known(config, kind)[name] is stock.get(name)}
@@ -70,6 +63,17 @@ class NeatDecoder(Decoder):
                 ("aggregation", ["sum"], neat.aggregations.AggregationFunctionSet()),
             )
         }
+        self._functions = np.array(
+            [
+                (
+                    COMPILED_ACTIVATIONS.get(name, (0,) * 5),
+                    output_scaling(name),
+                    [name in compiled for compiled in self._compiled.values()],
+                )
+                for name in genome.breeding.names
+            ],
+            expression.FUNCTION,
+        )
         self._is_slowness_known = self.slowness() is not None
 
     def slowness(self) -> str | None:
@@ -88,15 +92,12 @@ class NeatDecoder(Decoder):
         is_large = genome.num_hidden + genome.num_outputs > MOST_COMPILED_NEURONS
         return SLOW.format(LARGE) if is_large else None
 
-    @collector_paused()
     def decode(self, genomes: list[Any]) -> Sequence[Policy]:
-        rows, runnable = zip(*map(self.entries, genomes), strict=True)
-        kept: list[list[e.Entry]] = [
-            row if runs else [] for row, runs in zip(rows, runnable, strict=True)
-        ]
-        batch = PolicyBatch(self.network, e.padded(kept))
+        entries, runnable = self.entries(genomes)
+        batch = PolicyBatch(self.network, entries)
         if all(runnable):
             return batch
+        entries[np.logical_not(runnable)] = np.zeros((), e.ENTRY)
         if not self._is_slowness_known:
             self._is_slowness_known = True
             warnings.warn(SLOW.format(f"{LARGE}, or with uncommon functions,"), stacklevel=1)
@@ -105,46 +106,39 @@ class NeatDecoder(Decoder):
             for index, genome in enumerate(genomes)
         ]
 
-    def entries(self, genome: Any) -> tuple[list[e.Entry], bool]:
-        """The genome's network, and whether the kernel can run it."""
-        config, links_into = self.config.genome_config, self._expressed_links(genome)
-        runs = len(links_into) <= MOST_COMPILED_NEURONS and self.config.ctrnn_step is None
-        place = self._inputs.copy()
-        place.update(zip(links_into, itertools.count(self._numbering.first_neuron)))
-        activations, aggregations = self._compiled.values()
-        entries: list[e.Entry] = []
-        pack, kind = e.packed_link, e.LINK
-        for key, links in links_into.items():
-            gene, neuron = genome.nodes[key], place[key]
-            runs &= gene.activation in activations and gene.aggregation in aggregations
-            entries += _neuron(neuron, gene.activation), pack(kind, e.BIAS, neuron, gene.bias)
-            response = gene.response
-            for link in links:
-                if source := place.get(link.key[0]):  # a node that nothing feeds stays at 0
-                    entries.append(pack(kind, source, neuron, response * link.weight))
-        for sink, key in enumerate(config.output_keys, self._numbering.first_sink):
-            is_message = sink >= self._numbering.outbox
-            scale, offset = (1, 0) if is_message else output_scaling(genome.nodes[key].activation)
-            entries.append(pack(kind, e.BIAS, sink, offset))
-            if key in place:
-                entries.append(pack(kind, place[key], sink, scale))
-        return entries, runs
-
-    def _expressed_links(self, genome: Any) -> dict[int, list[Any]]:
-        """Into each node that neat-python's network evaluates, in the kernel's order of neurons."""
-        if self.network.feeds_forward:
-            return {
-                node: [genome.connections[source, node] for source, _ in links]
-                for node, *_, links in phenotype(genome, self.config).node_evals
-            }
-        # Making a whole recurrent network, only to read this from it, would take twice as long.
+    def entries(self, genomes: list[Any]) -> tuple[Records, list[bool]]:
+        """Each genome's network, and whether the kernel can run it."""
         config = self.config.genome_config
-        required = _required((*config.input_keys,), (*config.output_keys,), (*genome.connections,))
-        links_into = defaultdict(list)
-        for (source, target), link in genome.connections.items():
-            if link.enabled and (target in required or source in required):
-                links_into[target].append(link)
-        return dict(sorted(links_into.items()))
+        expressed = list(map(self._expressed, genomes))
+        room = max(len(links) + 2 * len(nodes) for links, nodes, *_ in expressed)
+        entries = np.zeros((len(genomes), room + 2 * config.num_outputs), e.ENTRY)
+        facts = self._functions, self._numbering, config.num_outputs
+        written = [
+            config.breeding.run(expression.write_entries, row, *own, *facts, tables)
+            for row, (*own, tables) in zip(entries, expressed, strict=True)
+        ]
+        if not np.isfinite(entries["values"]).all():
+            raise InputError("A weight or a bias is too large for a network of float32.")
+        is_discrete = self.config.ctrnn_step is None
+        return entries, [
+            is_compiled and is_discrete and size <= MOST_COMPILED_NEURONS
+            for size, is_compiled in written
+        ]
+
+    def _expressed(self, genome: Any) -> tuple[Records, Records, Array, Array]:
+        """Its rows as neat-python's network has them, each node's place in that, and tables."""
+        config = self.config.genome_config
+        evaluated = phenotype(genome, self.config).node_evals if config.feed_forward else ()
+        links, nodes = genome.rows(config)
+        keys, tables = nodes["key"], genes.new_tables(nodes)
+        if config.feed_forward:
+            places = {node: place for place, (node, *_) in enumerate(evaluated)}
+            tables[1] = True  # every evaluated node is required
+            return links, nodes, np.array([places.get(key, -1) for key in keys.tolist()]), tables
+        neurons = np.empty(len(nodes), np.int64)
+        arguments = links, nodes, config.num_outputs, keys.argsort(), neurons, tables
+        config.breeding.run(expression.number_recurrent, *arguments)
+        return links, nodes, neurons, tables
 
     def describe(self, genome: Any) -> dict[str, float]:
         return dict(zip(("nodes", "links"), genome.size(), strict=True))
@@ -152,7 +146,7 @@ class NeatDecoder(Decoder):
     def dump(self, genome: Any) -> Json:
         return {
             "nodes": [
-                [key, *(getattr(node, name) for name in NODE_GENES)]
+                [key, *(getattr(node, name) for name in genes.NODE_VALUES)]
                 for key, node in genome.nodes.items()
             ],
             "links": [
@@ -163,10 +157,10 @@ class NeatDecoder(Decoder):
 
     def parse(self, stored: Any) -> list[Any]:
         config, checked = self.config.genome_config, StoredGenome(**stored)
-        genome = neat.DefaultGenome(0)
+        genome = self.config.genome_type(0)
         for key, *values in checked.nodes:
             node = genome.nodes[key] = config.node_gene_type(key)
-            vars(node).update(zip(NODE_GENES, values, strict=True))
+            vars(node).update(zip(genes.NODE_VALUES, values, strict=True))
             if key < 0:
                 raise InputError(f"node {key} has a negative number")
             for kind in self._compiled:

@@ -1,81 +1,163 @@
-"""neat-python's genes, with their most frequent operations spelt out.
+"""neat-python's loops over genes, as kernels on rows. They make its draws in its order."""
 
-The stock ones look each attribute up by name, which is most of a run's time. These make the same
-draws in the same order, through the names that a search points at its own generator.
-"""
+import numpy as np
 
-from typing import Any
+from evolvarium.core.arrays import Array, Record, Records
+from evolvarium.evolution.twister import below, normal, uniform
+from evolvarium.kernels.jit import Compiled, kernel
 
-from neat import attributes, genes
+# A link's key is source * KEYS + target. Crossover lines genes up by their mark, which is a link's
+# innovation number and a node's key. A function is given by its place in a list of names.
+KEYS = 1 << 32
+GENE = np.dtype([("key", np.int64), ("mark", np.int64), ("values", np.float64, 5)])
+LINK_VALUES = ("weight", "enabled")
+NODE_VALUES = ("bias", "response", "activation", "aggregation", "time_constant")
+WEIGHT, ENABLED = range(2)
+BIAS, RESPONSE, ACTIVATION, AGGREGATION, TIME_CONSTANT = range(5)
 
-blank = object.__new__  # half the time of a call that goes through `__init__`
-
-
-class Link(genes.DefaultConnectionGene):
-    def __init__(self, key: tuple[int, int], innovation: int) -> None:
-        self.key, self.innovation = key, innovation
-
-    def mutate(self, config: Any) -> None:
-        chance, rate = attributes.random(), config.weight_mutate_rate
-        if chance < rate:
-            weight = self.weight + attributes.gauss(0.0, config.weight_mutate_power)
-            if not config.weight_min_value < weight < config.weight_max_value:
-                weight = WEIGHT.clamp(weight, config)
-            self.weight: float = weight
-        elif chance < config.weight_replace_rate + rate:
-            self.weight = WEIGHT.init_value(config)
-        rate = config.enabled_mutate_rate + (
-            config.enabled_rate_to_false_add if self.enabled else config.enabled_rate_to_true_add
-        )
-        if rate > 0 and attributes.random() < rate:
-            self.enabled: bool = attributes.random() < 0.5
-
-    def copy(self) -> "Link":
-        twin = blank(type(self))
-        twin.key, twin.innovation = self.key, self.innovation
-        twin.weight, twin.enabled = self.weight, self.enabled
-        return twin
+# How a value mutates, by the ends of the config's keys. The link's values come before the node's.
+MUTATION_KEYS = (
+    "mutate_rate", "mutate_power", "replace_rate", "min_value", "max_value", "init_mean",
+    "init_stdev", "rate_to_true_add", "rate_to_false_add",
+)  # fmt: skip
+MUTATION = np.dtype(
+    [*((key, np.float64) for key in MUTATION_KEYS), ("is_uniform", np.int64), ("options", np.int64)]
+)
 
 
-WEIGHT = Link._gene_attributes[0]
+def new_tables(*genes: Records) -> Array:
+    """Room for two hash tables of rows."""
+    return np.empty((2, 2 << max(map(len, genes)).bit_length()), np.int32)
 
 
-class PlainlyInheritedLink(Link):
-    """Takes `enabled` from either parent, without the stock 75% chance of being disabled."""
-
-    def crossover(self, other: Link) -> Link:
-        child, draw = blank(PlainlyInheritedLink), genes.random
-        child.key, child.innovation = self.key, self.innovation
-        child.weight = (self if draw() < 0.5 else other).weight
-        child.enabled = (self if draw() < 0.5 else other).enabled
-        return child
-
-
-class Node(genes.DefaultNodeGene):
-    def mutate(self, config: Any) -> None:
-        if (
-            config.response_mutate_rate
-            or config.response_replace_rate
-            or config.activation_mutate_rate
-            or config.aggregation_mutate_rate
-            or config.time_constant_mutate_rate
-            or config.time_constant_replace_rate
-        ):
-            super().mutate(config)
-            return
-        self.bias: float = BIAS.mutate_value(self.bias, config)
-        attributes.random()  # the response and the time constant draw even at a rate of 0
-        attributes.random()
-
-    def crossover(self, other: "Node") -> "Node":
-        child, draw = blank(Node), genes.random
-        child.key = self.key
-        child.bias = (self if draw() > 0.5 else other).bias
-        child.response = (self if draw() > 0.5 else other).response
-        child.activation = (self if draw() > 0.5 else other).activation
-        child.aggregation = (self if draw() > 0.5 else other).aggregation
-        child.time_constant = (self if draw() > 0.5 else other).time_constant
-        return child
+@kernel
+def _slot(table: Array, genes: Records, wanted: int, by_mark: bool) -> int:
+    slot = (wanted * 0x2545F4914F6CDD1D >> 32) & (len(table) - 1)
+    while table[slot] >= 0:
+        gene = genes[table[slot]]
+        if (gene.mark if by_mark else gene.key) == wanted:
+            break
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
 
 
-BIAS = Node._gene_attributes[0]
+@kernel
+def fill(table: Array, genes: Records, by_mark: bool) -> None:
+    for slot in range(len(table)):
+        table[slot] = -1
+    for row in range(len(genes)):
+        table[_slot(table, genes, genes[row].mark if by_mark else genes[row].key, by_mark)] = row
+
+
+@kernel
+def row_of(table: Array, genes: Records, wanted: int, by_mark: bool) -> int:
+    """Or -1."""
+    return table[_slot(table, genes, wanted, by_mark)]
+
+
+@Compiled
+def cross_links(
+    child: Records,
+    marks: Array,
+    fitter: Records,
+    other: Records,
+    disables: bool,
+    tables: Array,
+    twister: Records,
+) -> int:
+    """Returns how many the child has. They are the fitter parent's, so they make no new cycle."""
+    fill(tables[0], fitter, True)
+    fill(tables[1], other, True)
+    count, chance = 0, twister[0]
+    for mark in marks:
+        row, match = row_of(tables[0], fitter, mark, True), row_of(tables[1], other, mark, True)
+        if row < 0:
+            continue
+        child[count] = own = fitter[row]
+        values, count = child[count].values, count + 1
+        if match < 0 or other[match].key != own.key:
+            continue
+        partner = other[match].values
+        for value in (WEIGHT, ENABLED):
+            draw = uniform(chance)
+            if draw <= 0.5 if disables else draw >= 0.5:
+                values[value] = partner[value]
+        if disables and not (own.values[ENABLED] and partner[ENABLED]) and uniform(chance) < 0.75:
+            values[ENABLED] = 0
+    return count
+
+
+@Compiled
+def cross_nodes(child: Records, other: Records, tables: Array, twister: Records) -> None:
+    """The child starts as a copy of the fitter parent."""
+    fill(tables[0], other, False)
+    for node in child:
+        match = row_of(tables[0], other, node.key, False)
+        for value in range(len(node.values) if match >= 0 else 0):
+            if uniform(twister[0]) <= 0.5:
+                node.values[value] = other[match].values[value]
+
+
+@Compiled
+def mutate(
+    links: Records, nodes: Records, rules: Records, options: Array, twister: Records
+) -> None:
+    chance, switch = twister[0], rules[ENABLED]
+    for link in links:
+        link.values[WEIGHT] = _mutated(link.values[WEIGHT], rules[WEIGHT], chance)
+        more = switch.rate_to_false_add if link.values[ENABLED] else switch.rate_to_true_add
+        rate = switch.mutate_rate + more
+        if rate > 0 and uniform(chance) < rate:
+            link.values[ENABLED] = uniform(chance) < 0.5
+    for node in nodes:
+        for value in range(len(node.values)):
+            rule = rules[len(LINK_VALUES) + value]
+            if not ACTIVATION <= value <= AGGREGATION:
+                node.values[value] = _mutated(node.values[value], rule, chance)
+            elif rule.mutate_rate > 0 and rule.options and uniform(chance) < rule.mutate_rate:
+                node.values[value] = options[value - ACTIVATION, below(chance, rule.options)]
+
+
+@kernel
+def _mutated(value: float, rule: Record, chance: Record) -> float:
+    draw, centre, spread = uniform(chance), value, rule.mutate_power
+    if draw >= rule.mutate_rate:
+        if draw >= rule.replace_rate + rule.mutate_rate:
+            return value
+        centre, spread = rule.init_mean, rule.init_stdev
+        if rule.is_uniform:
+            low = max(rule.min_value, centre - 2 * spread)
+            return low + (min(rule.max_value, centre + 2 * spread) - low) * uniform(chance)
+    return max(min(centre + normal(chance) * spread, rule.max_value), rule.min_value)
+
+
+@Compiled
+def distance(
+    own: tuple[Records, Records],
+    other: tuple[Records, Records],
+    weighting: float,
+    disjoint_weighting: float,
+    tables: Array,
+) -> float:
+    """Of two genomes' links and nodes."""
+    total = 0.0
+    for kind in range(2):
+        genes, others = own[kind], other[kind]
+        fill(tables[0], others, False)
+        apart, disjoint = 0.0, len(genes) + len(others)
+        for gene in genes:
+            match = row_of(tables[0], others, gene.key, False)
+            if match >= 0:
+                apart += _difference(gene.values, others[match].values) * weighting
+                disjoint -= 2
+        total += (apart + disjoint_weighting * disjoint) / max(len(genes), len(others), 1)
+    return total
+
+
+@kernel
+def _difference(own: Array, other: Array) -> float:
+    """Of two nodes, and so of two links, whose further values are 0."""
+    total = abs(own[BIAS] - other[BIAS]) + abs(own[RESPONSE] - other[RESPONSE])
+    total += abs(own[TIME_CONSTANT] - other[TIME_CONSTANT])
+    total += own[ACTIVATION] != other[ACTIVATION]
+    return total + (own[AGGREGATION] != other[AGGREGATION])

@@ -52,7 +52,6 @@ def fixed_names(body: Body) -> dict[int, str]:
 
 Entry: TypeAlias = bytes  # numpy takes twice as long to read a tuple
 packed = struct.Struct("3i5f").pack
-packed_link = struct.Struct("3if16x").pack  # quicker, for one value
 
 
 def entry(kind: int, source: int, target: int, *values: float) -> Entry:
