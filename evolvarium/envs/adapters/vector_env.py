@@ -85,9 +85,10 @@ class Report(NamedTuple):
     observations: Array
     rewards: Array
     reward: Array
-    total: Array
+    fitness: Array
     endings: Array
-    steps: Array
+    terminated: Array
+    truncated: Array
 
 
 class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
@@ -109,11 +110,15 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
         self._step_lanes: Callable[..., None] | None = None
         self._allocate()
         self.step_limit = step_limit
+        self._limits = np.array([step_limit, task.fitness_scale], np.float64)
+        self._action_shape = self.action_space.shape or ()
+        self._observation_shape = self.observation_space.shape or ()
         fields = {name: stored_name(name) for name in task.counters}
         self._counters = [
             (name, field, np.result_type(self._worlds[field], np.int64))
             for name, field in fields.items()
         ]
+        self._masks = [f"_{key}" for key in ("rewards", "fitness", "violation", *fields)]
         self._violations = np.array(violation_names(task.violations), object)
         self._free_start = np.array(task.start_numbers({}), np.float64)
         self._seeds = np.zeros(self.num_envs, np.uint64)
@@ -168,36 +173,37 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         if not self._begun:
             raise NotRunningError
-        actions = finite_actions(actions, self.action_space.shape or ())
+        actions = finite_actions(actions, self._action_shape)
         if np.count_nonzero(self._ended):
             np.copyto(self._seeds, successor(self._seeds), where=self._ended)
         report = self._run(actions, self._ended, self._free_start)
-        terminated, truncated = report.endings != 0, report.steps >= self.step_limit
+        terminated, truncated = report.terminated, report.truncated
         self._ended = terminated | truncated
         info = self._info(report, self._everyone)
         return report.observations, report.reward, terminated, truncated, info
 
     def _run(self, actions: Array, restart: Array, start: Array) -> Report:
         report = self._play(actions, restart, self._seeds, start)
-        for index in np.flatnonzero(np.isnan(report.total)) if self._may_give_nan else ():
+        for index in np.flatnonzero(np.isnan(report.fitness)) if self._may_give_nan else ():
             what = not_finite_in(report.observations[index], report.reward[index])
-            seed, step = int(self._seeds[index]), int(report.steps[index])
+            seed, step = int(self._seeds[index]), int(self._worlds["steps"].flat[index])
             raise self.task.not_finite(what or "an infinite return", seed, step)
         if self.render_mode == "human":
             self.render()
         return report
 
     def _play(self, actions: Array, restart: Array, seeds: Array, start: Array) -> Report:
-        count = self.num_envs
+        count, empty = self.num_envs, np.empty
         report = Report(
-            np.empty(self.observation_space.shape or (), np.float32),
-            np.empty((count, self.task.n_agents)),
-            np.empty(count),
-            np.empty(count),
-            np.empty(count, np.int64),
-            np.empty(count, np.int64),
+            empty(self._observation_shape, np.float32),
+            empty(self._observation_shape[:2]),
+            empty(count),
+            empty(count),
+            empty(count, np.int64),
+            empty(count, bool),
+            empty(count, bool),
         )
-        arguments = self._worlds, self._agents, actions, restart, seeds, start, report
+        arguments = self._worlds, self._agents, actions, restart, seeds, start, self._limits, report
         if self._step_lanes is None:
             self._step_lanes = _many_lanes(self.task.compiled.kernel).specialised(*arguments)
         self._step_lanes(*arguments)
@@ -206,12 +212,14 @@ class LaneVectorEnv(LimitInSpec, StateSpaces, VectorEnv[Array, Array, Array]):
     def _info(self, report: Report, present: Array) -> Info:
         info = {
             "rewards": report.rewards,
-            "fitness": report.total / self.task.fitness_scale,
-            "violation": self._violations[report.endings],
+            "fitness": report.fitness,
+            "violation": self._violations.take(report.endings),
         }
         for name, field, kind in self._counters:
             info[name] = self._worlds[field].ravel()[: self.num_envs].astype(kind)
-        return info | {f"_{key}": present.copy() for key in info}
+        for mask in self._masks:
+            info[mask] = present.copy()
+        return info
 
     def state(self) -> Array:
         """Each environment's global state, one row for each."""
@@ -278,10 +286,12 @@ def _many_lanes(kernel: TaskKernel) -> Compiled:
         restarting: Array,
         seeds: Array,
         start: Array,
+        limits: Array,
         report: Report,
     ) -> None:
         """Step every lane, if there are actions; then restart some, and report on all."""
         align_stack(worlds[0])
+        step_limit, fitness_scale = limits[0], limits[1]
         for block in range(len(worlds)):
             world, team = worlds[block], agents[block]
             first = block * len(world.lanes)
@@ -298,7 +308,9 @@ def _many_lanes(kernel: TaskKernel) -> Compiled:
             for lane in range(used):
                 row = first + lane
                 read_lane(team, lane, report.observations[row], report.rewards[row])
-                report.reward[row], report.total[row] = world.reward[lane], world.total[lane]
-                report.endings[row], report.steps[row] = world.endings[lane], world.steps[lane]
+                report.reward[row], report.endings[row] = world.reward[lane], world.endings[lane]
+                report.fitness[row] = world.total[lane] / fitness_scale
+                report.terminated[row] = world.endings[lane] != 0
+                report.truncated[row] = world.steps[lane] >= step_limit
 
     return Compiled(step_lanes)
