@@ -23,7 +23,7 @@ def list_all(
     from evolvarium.envs.catalogue import TASKS
     from evolvarium.training.catalogue import METHODS
     from evolvarium.training.champion import load, zoo_names
-    from evolvarium.training.evolutionary import SEARCHES
+    from evolvarium.training.evolutionary import OUTSIDE, SEARCHES
 
     if name is None:
         for title, registry in (("Tasks", TASKS), ("Methods", METHODS)):
@@ -35,8 +35,12 @@ def list_all(
         print("Trained policies", *zoo_names(), sep="\n  ")
     elif canonical(name).startswith("zoo:"):
         settings = load(name).settings
-        trains = settings.method.can_train()
-        print(training_command(settings) if trains else _summary(type(settings.method)))
+        if getattr(settings.method, "search", None) == OUTSIDE:
+            print(f"A {settings.method.name} from an outside optimiser. See docs/zoo.md.")
+        elif settings.method.can_train():
+            print(training_command(settings))
+        else:
+            print(_summary(type(settings.method)))
     elif name in TASKS or name in METHODS:
         _print_options(TASKS[name] if name in TASKS else METHODS[name])
     else:

@@ -28,6 +28,7 @@ class Sensor:
         side: its half of the body, if the body has halves. Hormone controllers keep a
             compartment for each.
         mirror: the name of the sensor that swaps readings with it in a mirrored world.
+        levels: how many different readings it has, or None, the default, if it is continuous.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Sensor:
     high: float = 1.0
     side: Side | None = None
     mirror: str | None = None
+    levels: int | None = None
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,9 @@ class Body:
             raise InputError("A body needs at least one sensor and one actuator.")
         if len({part.side is None for part in self.sensors + self.actuators}) > 1:
             raise InputError("Give a side to every sensor and actuator of a body, or to none.")
+        for sensor in self.sensors:
+            if not (sensor.levels is None or (type(sensor.levels) is int and sensor.levels > 1)):
+                raise InputError(f"The levels of '{sensor.name}' must be a whole number above 1.")
         mirror_images(self.sensors)
         mirror_images(self.actuators)
 

@@ -15,6 +15,7 @@ BUILT_IN = {
     "cma-experts": "experts:CmaExperts",
     "ctrnn": "ctrnn:Ctrnn",
     "toggles": "toggles:Toggles",
+    "neighbour-mlp": "neighbours:NeighbourMlp",
     "classical": "classical:Classical",
     "random": "hormones:RandomAhhs",
     "ppo": "reinforcement:Ppo",

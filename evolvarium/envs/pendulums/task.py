@@ -32,7 +32,7 @@ MIRRORS = {
 }
 BODY = Body(
     tuple(
-        Sensor(name, side=Side(index % 2), mirror=MIRRORS.get(name))
+        Sensor(name, side=Side(index % 2), mirror=MIRRORS.get(name), levels=physics.TOP_LEVEL + 1)
         for index, name in enumerate(SENSORS)
     ),
     (
@@ -53,7 +53,7 @@ class Pendulums(CompiledTask):
     traced = ("x", "v", "phi", "omega")
     reset_options = ("angles",)
     repeat_options = ("episodes",)
-    demo = Demo("zoo:pendulums-robust", {"n_agents": 3, "start": "random"})
+    demo = Demo("zoo:pendulums-learned", {"n_agents": 3, "start": "random"})
     disturbance_keys = "click, drag or 1-9: shove a pole"
     steps_per_second = round(1 / physics.DT)
 
