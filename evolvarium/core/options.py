@@ -1,6 +1,7 @@
 """Typed, frozen settings whose mistakes are reported in plain words."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -21,6 +22,17 @@ def _whole(value: object) -> object:
 
 Whole = Annotated[int, BeforeValidator(_whole)]  # takes 1e6, but not True
 Share = Annotated[float, Field(ge=0, le=1)]
+Scale = Annotated[float, Field(gt=0, le=1000)]
+
+
+@dataclass(frozen=True)
+class Formerly:
+    """Annotates an option with its default in release 0.1.0, or with what stood in for it then.
+
+    A subclass that gives the option a default of its own drops this with the old one.
+    """
+
+    value: Any
 
 
 def spelt_out(options: Mapping[str, Any]) -> str:
@@ -48,6 +60,16 @@ class Options(BaseModel):
     def changed_options(self) -> dict[str, Any]:
         """The options that are not at their defaults."""
         return self.model_dump(exclude_defaults=True)
+
+    @classmethod
+    def former_defaults(cls) -> dict[str, Any]:
+        """What a file or a folder of release 0.1.0 means by leaving an option out."""
+        return {
+            name: note.value
+            for name, field in cls.model_fields.items()
+            for note in field.metadata
+            if isinstance(note, Formerly)
+        }
 
     def idle_options(self) -> dict[str, str]:
         """Those that have no effect beside the others, each with words such as "with a = 1"."""

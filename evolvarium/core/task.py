@@ -192,7 +192,6 @@ class Task(Named):
     fastest: ClassVar[dict[str, Any]] = {}  # the defaults of `train` and `evaluate`
     resets_fully: ClassVar[bool] = True  # so a policy's episodes can be played in different worlds
     repeat_options: ClassVar[tuple[str, ...]] = ()  # those that only repeat the same trial
-    former_defaults: ClassVar[dict[str, Any]] = {}  # what a file means by leaving an option out
     steps_per_second: ClassVar[int] = 30
     playback_speed: ClassVar[float] = 1.0
     disturbance_keys: ClassVar[str] = ""

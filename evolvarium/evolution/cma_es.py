@@ -15,7 +15,7 @@ from evolvarium.core.arrays import Array
 from evolvarium.core.encoding import Encoding
 from evolvarium.core.process_wide import LIBRARY_GLOBALS
 from evolvarium.core.search import State
-from evolvarium.evolution.vectors import VectorSearch
+from evolvarium.evolution.vectors import LARGEST_FIRST_STEP, VectorSearch
 
 LONGEST_ATTEMPT = 2000  # generations
 MOST_GENES_FOR_FULL_COVARIANCE = 1000
@@ -64,7 +64,7 @@ class CmaEs(VectorSearch):
             self._strategy = cma.CMAEvolutionStrategy(mean, step_size, options)
         if not options["CMA_diagonal"]:
             self._strategy.sm.norm = partial(_mahalanobis_norm, weakref.proxy(self._strategy.sm))
-        self._beginning = {"mean": mean, "step_size": step_size, "seed": seed}
+        self._beginning: dict[str, Any] = {"mean": mean, "step_size": step_size, "seed": seed}
         self._told: list[Array] = []
 
     def _sample(self) -> None:
@@ -106,6 +106,21 @@ class CmaEs(VectorSearch):
             if not np.array_equal(self._strategy.mean, state["now"]["mean"]):
                 # Another machine's BLAS took another path; go on from where the search stood.
                 self._begin(**state["now"], seed=int(self.rng.integers(2**63)))
+
+
+class WideningCmaEs(CmaEs):
+    """Starts again with twice the step while most of its first generation scores alike.
+
+    So a small first step, which some tasks need, does not strand it on another's plateau.
+    """
+
+    def learn(self, genomes: Array, fitness: Array) -> None:
+        step = 2 * self._beginning["step_size"]
+        is_plateau = np.mean(fitness == np.median(fitness)) > 0.5
+        if is_plateau and not self._told and step <= LARGEST_FIRST_STEP:
+            self._begin(self._first_mean, step, int(self.rng.integers(2**63)))
+        else:
+            super().learn(genomes, fitness)
 
 
 def _mahalanobis_norm(sampler: Any, vector: Array) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evolvarium.core.options import idle_among, refuse_idle
+from evolvarium.core.options import Options, idle_among, refuse_idle
 from evolvarium.experiments.plan import Cell, fingerprint
 from evolvarium.experiments.sweeps import Sweeps, choices
 from evolvarium.training.budget import LIMITS
@@ -57,7 +57,7 @@ def cells_of(
             place = side.name if key in side.in_own_table else "", key
             reasons[place] = reasons.get(place, "unseen") and idle.get(key)
         if not (stage.repeats_another(idle) or arm.repeats_another(idle)):
-            cells.append(_cell(settings, stage, arm, idle, seed, len(tasks) > 1))
+            cells.append(_cell(settings, stage, arm, idle, seed, len(tasks) > 1, began_in_0_1))
     refuse_idle({key: reason for (_, key), reason in reasons.items() if reason})
     return cells
 
@@ -91,16 +91,11 @@ def _cell(
     idle: dict[str, str],
     seed: int,
     names_task: bool,
+    began_in_0_1: bool,
 ) -> Cell:
     stored = settings.to_json()
     del stored["seed"]
-    # Options at their defaults are left out, so that a new option in a later release moves no run.
-    changed = [
-        part.model_dump(mode="json", exclude_defaults=True)
-        for part in (settings.method, settings.task)
-    ]
-    former = settings.task.former_defaults.items()
-    changed[1] = {key: value for key, value in changed[1].items() if (key, value) not in former}
+    changed = [_off_default(part, began_in_0_1) for part in (settings.method, settings.task)]
     changed += [stored[key] for key in ("conditions", "start_from") if key in stored]
     digest = fingerprint(seed, arm.side.name, stage.side.name, changed, stored["budget"])
     resolved = stored["budget"] | stored["method_options"]
@@ -119,3 +114,14 @@ def _cell(
         condition=condition or {"conditions": len(settings.conditions)},
         settings=stored,
     )
+
+
+def _off_default(part: Options, began_in_0_1: bool) -> dict[str, Any]:
+    """Options at their defaults are left out of a key, so that a new option moves no run."""
+    changed = part.model_dump(mode="json", exclude_defaults=True)
+    former = part.former_defaults() if began_in_0_1 else {}
+    return {
+        key: value
+        for key, value in part.model_dump(mode="json").items()
+        if (getattr(part, key) != former[key] if key in former else key in changed)
+    }

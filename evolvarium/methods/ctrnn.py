@@ -16,17 +16,17 @@ class Ctrnn(Controller):
     name = "ctrnn"
     tunable = {  # noqa: RUF012
         "search": None,
-        "neurons": (2, 24),
-        "max_weight": (0.5, 50.0),
+        "neurons": (1, 16),
+        "max_weight": (0.5, 500.0),
         "max_time_constant": (1.0, 200.0),
-        "mutation_step": (0.0005, 0.25),
+        "mutation_step": (0.0002, 0.25),
     }
 
-    neurons: Whole = Field(8, ge=1, le=256)  # at least one for each actuator
-    max_weight: float = Field(2.5, gt=0, le=1000)
-    max_time_constant: float = Field(5.0, ge=1, le=1e6)  # in steps
-    search: str = "cma-es"
-    mutation_step: Share = 0.005
+    neurons: Whole = Field(1, ge=1, le=256)  # at least one for each actuator
+    max_weight: float = Field(9.41, gt=0, le=1000)
+    max_time_constant: float = Field(106.0, ge=1, le=1e6)  # in steps
+    search: str = "widening-cma-es"
+    mutation_step: Share = 0.000916
 
     def size(self, body: Body) -> int:
         return max(self.neurons, len(body.actuators))

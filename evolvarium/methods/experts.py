@@ -29,11 +29,11 @@ class CmaExperts(Controller):
     name = "cma-experts"
     tunable = {  # noqa: RUF012
         "search": None,
-        "experts": (1, 8),
-        "max_gate_weight": (10.0, 1000.0),
-        "max_weight": (1.0, 100.0),
-        "max_bias": (0.1, 10.0),
-        "mutation_step": (0.0005, 0.1),
+        "experts": (1, 12),
+        "max_gate_weight": (5.0, 5000.0),
+        "max_weight": (0.5, 500.0),
+        "max_bias": (0.01, 30.0),
+        "mutation_step": (0.0002, 0.1),
     }
     default_budget = Budget(evaluations=20_000)
 

@@ -2,19 +2,20 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from evolvarium.controllers.hormones.curve_encodings import (
-    CurveOptions,
     DirectTableEncoding,
+    DirectTableOptions,
     FourierEncoding,
     FourierOptions,
 )
 from evolvarium.controllers.hormones.rule_encoding import RuleEncoding, RuleOptions
 from evolvarium.controllers.hormones.system import HormoneSystem
-from evolvarium.core.options import Share, Whole
+from evolvarium.core.options import Formerly, Scale, Share, Whole
 from evolvarium.core.policy import Policy
 from evolvarium.core.seeds import Purpose
 from evolvarium.core.task import Task
@@ -24,10 +25,10 @@ from evolvarium.training.evolutionary import Assessment, EncodedMethod
 
 # What the paper fixes is not tuned.
 CURVE_RANGES = {
-    "max_dose": (0.003, 3.0),
-    "max_drive": (0.03, 5.0),
-    "max_production": (0.01, 1.0),
-    "max_diffusion": (0.01, 1.0),
+    "max_dose": (0.0005, 100.0),
+    "max_drive": (0.02, 20.0),
+    "max_production": (0.001, 1.0),
+    "max_diffusion": (0.001, 1.0),
     "mutation_step": (0.02, 1.0),
 }
 
@@ -37,10 +38,18 @@ class Ahhs(EncodedMethod, RuleOptions):
 
     name = "ahhs"
     tunable = {  # noqa: RUF012
-        "max_dose": (0.05, 20.0),
+        "max_dose": (0.01, 100.0),
         "sensor_scale": (0.5, 1000.0),
-        "actuator_scale": (0.05, 20.0),
+        "actuator_scale": (0.01, 100.0),
+        "max_production": (0.003, 1.0),
+        "max_diffusion": (0.003, 1.0),
     }
+
+    max_dose: Annotated[Scale, Formerly(2.0)] = 34.0
+    sensor_scale: Annotated[Scale, Formerly(4.0)] = 525.0
+    actuator_scale: Annotated[Scale, Formerly(0.5)] = 0.0571
+    max_production: Annotated[Share, Formerly(1.0)] = 0.0248
+    max_diffusion: Annotated[Share, Formerly(1.0)] = 0.00843
 
     def decoder(self, task: Task) -> RuleEncoding:
         return RuleEncoding(task.body, self)
@@ -83,7 +92,7 @@ class AhhsNoise(Ahhs):
         return Assessment(dataclasses.replace(scores[0], fitness=worst), is_exact=False)
 
 
-class DirectTable(EncodedMethod, CurveOptions):
+class DirectTable(EncodedMethod, DirectTableOptions):
     """Hormone controllers whose table entries are evolved directly."""
 
     name = "direct-table"
@@ -97,7 +106,7 @@ class Fourier(EncodedMethod, FourierOptions):
     """Hormone controllers whose tables are evolved as Fourier series."""
 
     name = "fourier"
-    tunable = CURVE_RANGES | {"mutation_rate": (0.003, 0.5)}
+    tunable = CURVE_RANGES | {"mutation_rate": (0.002, 1.0), "falloff": (0, 5)}
 
     def decoder(self, task: Task) -> FourierEncoding:
         return FourierEncoding(task.body, self)

@@ -49,13 +49,13 @@ class Neat(EvolutionaryMethod):
     name = "neat"
     path_options = ("config",)
     tunable = {  # noqa: RUF012
-        "config.weight_init_stdev": (0.05, 3.0),
-        "config.weight_mutate_rate": (0.05, 1.0),
-        "config.weight_mutate_power": (0.02, 2.0),
-        "config.bias_init_stdev": (0.02, 2.0),
-        "config.node_add_prob": (0.005, 0.5),
-        "config.compatibility_threshold": (0.3, 5.0),
-        "config.survival_threshold": (0.03, 0.5),
+        "config.weight_init_stdev": (0.02, 5.0),
+        "config.weight_mutate_rate": (0.03, 1.0),
+        "config.weight_mutate_power": (0.02, 5.0),
+        "config.bias_init_stdev": (0.005, 3.0),
+        "config.node_add_prob": (0.003, 1.0),
+        "config.compatibility_threshold": (0.3, 10.0),
+        "config.survival_threshold": (0.01, 0.6),
     }
     activations: ClassVar[Functions] = {}
     aggregations: ClassVar[Functions] = {}

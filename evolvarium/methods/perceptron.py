@@ -10,9 +10,9 @@ class CmaMlp(EncodedMethod, WeightOptions):
 
     name = "cma-mlp"
     tunable = {  # noqa: RUF012
-        "layers": [[4], [8], [16], [32], [8, 8]],
-        "max_weight": (0.5, 50.0),
-        "mutation_step": (0.001, 0.25),
+        "layers": [[1], [2], [3], [4], [8], [16], [4, 4]],
+        "max_weight": (0.5, 500.0),
+        "mutation_step": (0.0001, 0.25),
     }
 
     search: str = "cma-es"

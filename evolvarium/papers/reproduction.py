@@ -66,13 +66,19 @@ def reproduce(
     if swept := [key for key, value in changes.items() if isinstance(value, list | tuple | range)]:
         raise InputError(f"A study takes one value of {swept[0]}. Use compare to sweep it.")
     changes = (chosen.quick if quick else {}) | changes
-    plans = {
-        experiment: make_plan(keys | {"title": experiment} | changes)
-        for experiment, keys in chosen.experiments.items()
+    path = Path(out).expanduser()
+    folders = {
+        experiment: ExperimentFolder(path / EXPERIMENTS_FOLDER / experiment)
+        for experiment in chosen.experiments
         if any(experiment in chosen.parts[part].needs for part in parts)
     }
-    path = Path(out).expanduser()
-    folders = {each: ExperimentFolder(path / EXPERIMENTS_FOLDER / each) for each in plans}
+    # Its experiments are compared with each other, so all have the defaults that the first had.
+    stored = (ExperimentFolder(path / EXPERIMENTS_FOLDER / each) for each in chosen.experiments)
+    is_old = any(folder.began_in_0_1 for folder in stored)
+    plans = {
+        each: make_plan(chosen.experiments[each] | {"title": each} | changes, began_in_0_1=is_old)
+        for each in folders
+    }
     for experiment, plan in plans.items():
         folders[experiment].check_free_for(plan)
     on_progress = shown_in_notebook(on_progress, name)

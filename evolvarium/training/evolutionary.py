@@ -116,6 +116,7 @@ SEARCHES = Registry(
     {
         "genetic": "evolvarium.evolution.genetic:GeneticAlgorithm",
         "cma-es": "evolvarium.evolution.cma_es:CmaEs",
+        "widening-cma-es": "evolvarium.evolution.cma_es:WideningCmaEs",
         "differential": "evolvarium.evolution.differential:DifferentialEvolution",
         "random": "evolvarium.evolution.random_search:RandomSearch",
     },
@@ -130,7 +131,7 @@ class EncodedMethod(EvolutionaryMethod, GeneticOptions):
 
     Attributes:
         search: "genetic" (the default), "random", one of yours, or for a `VectorEncoding`
-            "cma-es" or "differential".
+            "cma-es", "widening-cma-es" or "differential".
         population: genomes in a generation; 100 by default.
         selection: of parents, "proportional" (the default), "tournament" or "truncation".
         elites: how many of the best go on unchanged; 3 by default.
@@ -171,9 +172,10 @@ class EncodedMethod(EvolutionaryMethod, GeneticOptions):
         if type(self).new_search is not EncodedMethod.new_search:  # it may read any of them
             return {key: idle[key] for key in idle if key not in GeneticOptions.model_fields}
         unread = set() if self.search == "genetic" else set(GeneticOptions.model_fields)
-        if self.search in ("cma-es", "differential", "random"):  # they never mutate
+        is_cma = self.search in ("cma-es", "widening-cma-es")
+        if is_cma or self.search in ("differential", "random"):  # they never mutate
             unread |= set(self.mutation_options)
-        if self.search == "cma-es":
+        if is_cma:
             unread.discard("mutation_step")  # it gives the first step
         return idle | dict.fromkeys(unread, f"with search = '{self.search}'")
 

@@ -132,7 +132,7 @@ class Method(Named):
     @classmethod
     def as_in_0_1(cls, options: dict[str, Any]) -> dict[str, Any]:
         """What these options meant to release 0.1.0, so that a run which began then can go on."""
-        return options
+        return cls.former_defaults() | options
 
     def named_searches(self) -> dict[str, type[Search]]:
         """The registered searches that it uses, by name."""

@@ -35,13 +35,14 @@ def requested(
     task = task_by_bare_name(task)
     given = options_by_owner(method, task, options)
     if isinstance(method, Method):
-        given["method"] = method.changed_options() | given["method"]
+        own = method.model_dump(exclude_unset=True) if began_in_0_1 else method.changed_options()
+        given["method"] = own | given["method"]
     parent = None if start_from is None else _parent(start_from, method)
     inherited = {} if parent is None else parent.settings.method.genome_options()
     by_owner = given | {"method": inherited | given["method"]}
     if began_in_0_1:
         method_class = type(method) if isinstance(method, Method) else METHODS[method]
-        former = (task if isinstance(task, Task) else task_class(task)).former_defaults
+        former = (task if isinstance(task, Task) else task_class(task)).former_defaults()
         by_owner["method"] = method_class.as_in_0_1(by_owner["method"])
         by_owner["task"] = former | by_owner["task"]
     named = {

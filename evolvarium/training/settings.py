@@ -117,17 +117,20 @@ class Settings:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        kind = task_class(stored["task"])
-        task = kind(**(kind.former_defaults | stored["task_options"]))
+        task = _as_stored(task_class(stored["task"]), stored["task_options"])
         conditions = stored.get("conditions")
         return cls(
-            METHODS[stored["method"]](**stored["method_options"]),
+            _as_stored(METHODS[stored["method"]], stored["method_options"]),
             task,
             _Seed(seed=stored["seed"]).seed,
             Budget(**stored["budget"]),
             differences(tasks_under(task, conditions)) if conditions else (),
             Start(**stored["start_from"]) if "start_from" in stored else None,
         )
+
+
+def _as_stored(kind: type[Part], options: dict[str, Any]) -> Part:
+    return kind(**(kind.former_defaults() | options))
 
 
 def task_by_bare_name(task: Given) -> Given | str:

@@ -7,6 +7,8 @@ import pytest
 from support import ROOT, outcome
 
 import evolvarium
+from evolvarium.controllers.hormones.rule_encoding import RuleOptions
+from evolvarium.training.catalogue import METHODS
 
 STORED = ROOT / "tests/data/format-1-folders"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -48,3 +50,45 @@ def test_an_experiment_keeps_its_runs_and_grows(tmp_path):
     assert evolvarium.report(tmp_path / "out").rows == rows
     grown = evolvarium.compare(experiment | {"replicates": 2}, tmp_path / "out", workers=1)
     assert (len(grown.rows), grown.rows[::2]) == (4, rows)
+
+
+def test_an_experiment_goes_on_with_the_defaults_that_it_began_with(tmp_path):
+    """Only its plan is stored here, so every run is made anew."""
+    shutil.copytree(STORED / "defaults", tmp_path / "old")
+    experiment, rows = EXPECTED["defaults"].values()
+    for _ in range(2):  # the second time, its files are this release's
+        made = evolvarium.compare(experiment, tmp_path / "old", workers=1).rows
+        assert [{key: row[key] for key in rows[0]} for row in made] == rows
+
+
+@pytest.mark.parametrize("method", ["ahhs", METHODS["ahhs"](rules=2)])
+def test_a_run_goes_on_with_the_defaults_that_it_began_with(method, tmp_path):
+    shutil.copytree(STORED / "ahhs", tmp_path, dirs_exist_ok=True)
+    options = {"population": 6, "rules": 2, "generations": 5}
+    old, new = (
+        evolvarium.train(method, "pendulums", out=out, **options) for out in (tmp_path, None)
+    )
+    assert old.held_out == EXPECTED["ahhs"]["held_out"] != new.held_out
+
+
+def test_a_study_adds_experiments_with_the_defaults_that_it_began_with(tmp_path):
+    shutil.copytree(STORED / "study", tmp_path, dirs_exist_ok=True)
+    found = evolvarium.reproduce(
+        "hormones", tmp_path, figures=7, replicates=2, generations=2, population=6, workers=1
+    )
+    assert [row["ours"] for row in found.verdicts] == EXPECTED["study"]
+
+
+def test_a_subclass_that_sets_a_default_has_had_it_all_along():
+    class Mine(METHODS["ahhs"]):
+        max_dose: float = 7.0
+
+    former = Mine.as_in_0_1({})
+    assert ("max_dose" in former, former["sensor_scale"]) == (False, 4)
+
+
+def test_the_options_that_a_users_method_takes_from_an_example_keep_their_defaults():
+    """They are in no file, so a stored policy depends on them."""
+    options = RuleOptions()
+    assert (options.max_dose, options.sensor_scale, options.actuator_scale) == (2, 4, 0.5)
+    assert options.hormone_limits.tolist() == [1, 1, 1]

@@ -18,16 +18,18 @@ from evolvarium.controllers.hormones.tabulation import tabulated
 from evolvarium.core.arrays import Array, Records
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Json, checked_numbers
-from evolvarium.core.options import Share, Whole
+from evolvarium.core.options import Scale, Share, Whole
 from evolvarium.evolution.vectors import VectorEncoding
 from evolvarium.kernels.policy import PolicyBatch
 
 
 class RuleOptions(HormoneOptions):
+    """These defaults stay, since users' stored policies rely on them. `Ahhs` has tuned ones."""
+
     rules: Whole = Field(30, ge=1, le=2000)
-    max_dose: float = Field(2.0, gt=0, le=1000)
-    sensor_scale: float = Field(4.0, gt=0, le=1000)
-    actuator_scale: float = Field(0.5, gt=0, le=1000)
+    max_dose: Scale = 2.0
+    sensor_scale: Scale = 4.0
+    actuator_scale: Scale = 0.5
     mutation_rate: Share = 0.4
     mutation_step: Share = 0.6
     phenotype: Literal["tables", "rules"] = "tables"

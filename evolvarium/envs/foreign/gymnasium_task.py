@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import gymnasium as gym
 import numpy as np
@@ -13,7 +13,7 @@ from pydantic import Field, create_model
 
 from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError
-from evolvarium.core.options import Whole
+from evolvarium.core.options import Formerly, Whole
 from evolvarium.core.policy import Policy
 from evolvarium.core.task import MOST_EPISODE_STEPS, Act, InPlacePolicy
 from evolvarium.envs.foreign.spaces import AgentSpaces
@@ -25,10 +25,9 @@ STEPS_WITHOUT_A_LIMIT = 1000
 class GymnasiumTask(ForeignTask):
     """A Gymnasium environment. Its fitness is its return."""
 
-    former_defaults = {"adapter_version": 0}  # noqa: RUF012
-
     n_agents: Whole = Field(1, ge=1, le=1)
-    adapter_version: Literal[0, 1] = 1  # 0 gives 64-bit seeds, and truncates integer actions
+    # 0 gives 64-bit seeds, and truncates integer actions.
+    adapter_version: Annotated[Literal[0, 1], Formerly(0)] = 1
 
     @property
     def spec(self) -> EnvSpec:
