@@ -78,6 +78,27 @@ def test_mirrored_experts_without_bias_act_in_a_mirrored_world_as_their_mirror_i
             left, right = envs[0].step(action)[0], envs[1].step(action[:, ::-1])[0]
 
 
+@pytest.mark.parametrize("carts", [1, 3])
+def test_the_neighbour_perceptron_matches_numpy(carts):
+    goal = evolvarium.objective("neighbour-mlp", "pendulums", neurons=3, period=2, max_weight=1)
+    rng = np.random.default_rng(0)
+    genes = rng.uniform(-1, 1, goal.size)
+    policy = goal.policy(genes)
+    first, second, last = np.split(genes, [3 * 45, 3 * 45 + 3 * 4])
+    drive, row = np.zeros((carts, 2)), np.zeros((carts + 2, 11))
+    policy.reset()
+    for step in range(9):
+        seen = np.float32(rng.random((carts, 10)) * (rng.random((carts, 10)) < 0.5))
+        if step % 2:
+            values = np.c_[seen, (seen > 0) * (1 - seen), drive, row[:-2], row[2:]]
+            for weights in first, second:
+                values = np.tanh(np.c_[values, np.ones(carts)] @ weights.reshape(3, -1).T)
+            change = np.c_[values, np.ones(carts)] @ last.reshape(2, 4).T
+            drive = (drive + 0.14 * change.clip(-1, 1)).clip(-1, 1)
+        row[1:-1] = np.c_[seen, np.ones(carts)]
+        assert policy.act(seen) == pytest.approx((2 * drive - 1).clip(-1, 1), abs=1e-5)
+
+
 @pytest.mark.parametrize(
     ("mirrors", "message"), [("bz-", "Unknown mirror image 'z'"), ("cc-", "two mirror images")]
 )

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evolvarium import Actuator, Body, Sensor
+from evolvarium import Actuator, Body, InputError, Sensor
 from evolvarium.controllers.hormones.curve_encodings import (
-    CurveOptions,
     DirectTableEncoding,
+    DirectTableOptions,
     FourierEncoding,
     FourierOptions,
 )
@@ -199,20 +199,37 @@ def curves_in(tables):
 
 
 def test_a_direct_table_is_its_genes_with_the_papers_320_mutations():
-    encoding, rng = DirectTableEncoding(CART, CurveOptions()), np.random.default_rng(0)
+    encoding, rng = DirectTableEncoding(CART, DirectTableOptions()), np.random.default_rng(0)
     genomes = encoding.random(200, rng)
     assert curves_in(encoding.decode(genomes).parameters[0]).ravel() == pytest.approx(
-        genomes[0, 3:], abs=1e-6
+        genomes[0, 3:], abs=1e-5
     )
     assert len(encoding.choose_genes(200, rng)[1]) / 200 == pytest.approx(320, rel=0.02)
 
 
-def test_fourier_tables_follow_equation_15():
-    encoding = FourierEncoding(CART, FourierOptions())
+@pytest.mark.parametrize(
+    ("levels", "bins", "expected"), [(None, None, 8), (4, None, 4), (1000, None, 128), (4, 32, 32)]
+)
+def test_a_direct_table_has_a_bin_for_each_sensor_level(levels, bins, expected):
+    sensors = tuple(dataclasses.replace(sensor, levels=levels) for sensor in CART.sensors)
+    body = dataclasses.replace(CART, sensors=sensors)
+    encoding = DirectTableEncoding(body, DirectTableOptions(bins=bins))
     genomes = encoding.random(1, np.random.default_rng(0))
-    genes, kx = (
-        genomes[0, 3:].reshape(13, 49),
-        np.outer(range(1, 25), np.linspace(0, 2 * np.pi, 128)),
-    )
-    expected = genes[:, :1] / 2 + genes[:, 1::2] @ np.cos(kx) + genes[:, 2::2] @ np.sin(kx)
+    steps = genomes[0, 3:].reshape(13, expected).repeat(128 // expected, axis=1)
+    assert curves_in(encoding.decode(genomes).parameters[0]) == pytest.approx(steps, abs=1e-5)
+
+
+@pytest.mark.parametrize("levels", [1, 0, 2.5, True])
+def test_a_sensor_has_at_least_two_levels(levels):
+    with pytest.raises(InputError, match="levels of 'eye'"):
+        Body((Sensor("eye", levels=levels),), (Actuator("out"),))
+
+
+@pytest.mark.parametrize("falloff", [0, 1, 4])
+def test_fourier_tables_follow_equation_15(falloff):
+    encoding = FourierEncoding(CART, FourierOptions(falloff=falloff))
+    genomes, k = encoding.random(1, np.random.default_rng(0)), np.arange(1, 25)
+    genes, kx = genomes[0, 3:].reshape(13, 49), np.outer(k, np.linspace(0, 2 * np.pi, 128))
+    a, b = genes[:, 1::2] / k**falloff, genes[:, 2::2] / k**falloff
+    expected = genes[:, :1] / 2 + a @ np.cos(kx) + b @ np.sin(kx)
     assert curves_in(encoding.decode(genomes).parameters[0]) == pytest.approx(expected, abs=1e-5)

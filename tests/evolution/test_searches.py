@@ -66,7 +66,7 @@ def test_searches_climb_a_hill_within_bounds(name, goal):
     assert best > goal
 
 
-@pytest.mark.parametrize("name", ["genetic", "cma-es", "differential", "random"])
+@pytest.mark.parametrize("name", ["genetic", "cma-es", "widening-cma-es", "differential", "random"])
 def test_searches_pass_the_public_checker_and_refuse_misuse(name):
     evolvarium.check(SEARCHES[name])
     search = new(name)
@@ -81,6 +81,27 @@ def test_searches_pass_the_public_checker_and_refuse_misuse(name):
     ):
         with pytest.raises(evolvarium.InputError, match=message):
             misuse()
+
+
+def first_steps(name, fitness, generations):
+    encoding = Point()
+    encoding.mutation_step = 0.001
+    search = SEARCHES[name](encoding, 40, np.random.default_rng(0))
+    for _ in range(generations):
+        genomes = search.ask()
+        yield genomes
+        search.tell(fitness(genomes))
+
+
+def test_widening_cma_es_doubles_its_step_on_a_plateau():
+    steps = first_steps("widening-cma-es", lambda genomes: np.zeros(40), 7)
+    spreads = np.array([genomes.std(axis=0).mean() for genomes in steps])
+    assert spreads[1:] / spreads[:-1] == pytest.approx([2] * 6, rel=0.2)
+
+
+def test_widening_cma_es_is_plain_cma_es_on_a_slope():
+    plain, widening = ([*first_steps(name, closeness, 5)] for name in ("cma-es", "widening-cma-es"))
+    assert np.array_equal(plain, widening)
 
 
 def test_cma_es_goes_on_from_its_mean_if_a_replay_strays():

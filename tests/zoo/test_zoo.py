@@ -16,7 +16,8 @@ LISTED = {
     name: cells.split(" | ")
     for name, cells in re.findall(r"^\| `(zoo:\S+)` \| (.*) \|$", PAGE, re.M)
 }
-TRAINED = [name for name in zoo_names() if name != "zoo:tmaze-reference"]
+WITHOUT_A_COMMAND = "zoo:tmaze-reference", "zoo:pendulums-learned"
+TRAINED = [name for name in zoo_names() if name not in WITHOUT_A_COMMAND]
 
 
 def score(name, **options):
@@ -72,6 +73,15 @@ def test_the_pendulums_are_solved(carts, from_the_papers_start, held_out):
         score(f"zoo:pendulums-{carts}", task="pendulums", n_agents=carts) >= from_the_papers_start
     )
     assert score("zoo:pendulums-robust", held_out=True, n_agents=carts) >= held_out
+
+
+@pytest.mark.parametrize("carts", range(1, 6))
+def test_the_learned_controller_balances_as_the_manual_says(carts):
+    scores = evolvarium.evaluate("zoo:pendulums-learned", held_out=True, n_agents=carts)
+    for title, value in ("Held-out score", scores.fitness), ("Upright", scores.metrics["upright"]):
+        row = re.search(rf"^\| {title} \| (.*) \|$", PAGE, re.M)[1].split(" | ")
+        assert value[0] == pytest.approx(float(row[carts - 1]), abs=5e-4)
+    assert scores.fitness[0] >= 0.85
 
 
 def test_the_tmaze_is_solved_on_pymunk_without_scraping_walls():
