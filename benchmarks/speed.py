@@ -22,6 +22,7 @@ SECTIONS = (
     "plain",
     "harness",
     "methods",
+    "ppo",
     "sizes",
     "footprint",
     "experiments",

@@ -28,7 +28,7 @@ class NeighbourMlp(Controller):
     period: Whole = Field(4, ge=1, le=1000)  # steps from one decision to the next
     nudge: float = Field(0.14, gt=0, le=2)  # how far a decision may move an actuator's drive
     max_weight: float = Field(50.0, gt=0, le=1000)
-    search: str = "cma-es"
+    search: str = "widening-cma-es"
     mutation_step: Share = 0.001
 
     def message_size(self, body: Body) -> int:

@@ -1,17 +1,19 @@
 """Reinforcement learning with Stable-Baselines3: one policy, shared by all agents."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from evolvarium.controllers.networks.weight_encodings import Layers, TrainedWeights
 from evolvarium.core.extras import require_extra
-from evolvarium.core.options import Share, Whole
+from evolvarium.core.options import Formerly, Share, Whole
 from evolvarium.core.task import Task
 from evolvarium.methods.sb3.options import LearningOptions, Schedule
 from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.training.budget import Budget
 from evolvarium.training.method import GivenMethod, Method, Trainer
+
+Hidden = Literal["tanh", "relu"]
 
 
 class ReinforcementMethod(Method, LearningOptions):
@@ -23,7 +25,7 @@ class ReinforcementMethod(Method, LearningOptions):
 
     @classmethod
     def learning_options(cls) -> set[str]:
-        return cls.model_fields.keys() - {"layers", "lstm", "normalise"}
+        return cls.model_fields.keys() - {"layers", "activation", "lstm", "normalise"}
 
     def check(self, task: Task) -> None:
         require_extra("rl")
@@ -42,8 +44,12 @@ class Ppo(ReinforcementMethod):
     default_budget = Budget(steps=4_000_000)
     tunable = {"epochs": (2, 20), "gae_lambda": (0.8, 1.0), "log_std_init": (-2.0, 0.5)}  # noqa: RUF012
 
-    rollout_steps: Whole = Field(64, ge=2, le=1 << 16)
-    epochs: Whole = Field(8, ge=1, le=1000)
+    slots: Annotated[Whole, Formerly(128)] = Field(256, ge=1, le=1 << 16)
+    layers: Annotated[Layers, Formerly((64, 64))] = (32, 32)
+    activation: Annotated[Hidden, Formerly("tanh")] = "relu"
+    learning_rate: Annotated[float, Formerly(2e-3)] = Field(5e-3, gt=0, le=1)
+    rollout_steps: Annotated[Whole, Formerly(64)] = Field(32, ge=2, le=1 << 16)
+    epochs: Annotated[Whole, Formerly(8)] = Field(4, ge=1, le=1000)
     gae_lambda: Share = 0.95
     clip_range: float = Field(0.2, gt=0, le=10)
     entropy_bonus: float = Field(0.0, ge=0, le=10)
@@ -57,6 +63,8 @@ class Ppo(ReinforcementMethod):
     def _arguments(
         self, env: Any, learning_rate: Schedule, seed: int, longest_rollout: int, **network: Any
     ) -> dict[str, Any]:
+        from torch import nn
+
         rollout = max(min(self.rollout_steps, longest_rollout), 2)
         samples = rollout * env.num_envs
         # The nearest size that leaves no short last batch, of which SB3 would warn.
@@ -76,6 +84,7 @@ class Ppo(ReinforcementMethod):
             "ent_coef": self.entropy_bonus,
             "policy_kwargs": {
                 "net_arch": list(self.layers),
+                "activation_fn": nn.Tanh if self.activation == "tanh" else nn.ReLU,
                 "log_std_init": self.log_std_init,
                 **network,
             },
@@ -92,10 +101,12 @@ class RecurrentPpo(Ppo):
 
     slots: Whole = Field(64, ge=1, le=1 << 16)
     rollout_steps: Whole = Field(128, ge=2, le=1 << 16)
+    epochs: Whole = Field(8, ge=1, le=1000)
     batch_size: Whole = Field(2048, ge=2, le=1 << 20)
     learning_rate: float = Field(3e-3, gt=0, le=1)
     lstm: Whole = Field(32, ge=1, le=2048)
     layers: Layers = (32,)
+    activation: Hidden = "tanh"
 
     def new_model(self, env: Any, learning_rate: Schedule, seed: int, longest_rollout: int) -> Any:
         from sb3_contrib import RecurrentPPO

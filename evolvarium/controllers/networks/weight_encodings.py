@@ -11,7 +11,7 @@ from evolvarium.core.arrays import Array
 from evolvarium.core.body import Body
 from evolvarium.core.encoding import Decoder, Json, checked_numbers
 from evolvarium.core.errors import InputError
-from evolvarium.core.options import Options, Whole
+from evolvarium.core.options import Formerly, Options, Scale, Whole
 from evolvarium.evolution.vectors import VectorEncoding
 from evolvarium.kernels.policy import KernelPolicy, PolicyBatch, stacked
 
@@ -25,10 +25,10 @@ Layers = Annotated[
 
 
 class WeightOptions(Options):
-    layers: Layers = (16,)
-    max_weight: float = Field(10.0, gt=0, le=1000)
+    layers: Annotated[Layers, Formerly((16,))] = (4,)
+    max_weight: Annotated[Scale, Formerly(10.0)] = 72.4
     # Also CMA-ES's first step, as a share of the range.
-    mutation_step: float = Field(0.02, gt=0, le=1)
+    mutation_step: Annotated[float, Formerly(0.02)] = Field(0.0011, gt=0, le=1)
 
 
 class WeightEncoding(VectorEncoding):

@@ -95,8 +95,9 @@ class Reinforcement(Trainer):
         return Generation([policy], record | scores.metrics_of(0), not evaluator.is_random)
 
     def _note_endings(self, variables: dict[str, Any], _: object) -> bool:
-        first_slots = (variables["infos"][slot] for slot in self._experience.first_slots)
-        self._finished += [info["fitness"] for info in first_slots if "fitness" in info]
+        slots = self._experience.first_slots
+        ended = slots[variables["dones"][slots]]
+        self._finished += [variables["infos"][slot]["fitness"] for slot in ended]
         return True
 
 
