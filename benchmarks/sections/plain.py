@@ -4,10 +4,12 @@ import time
 
 import gymnasium as gym
 import numpy as np
-from sections.tools import row, seconds, table, use_one_core
+from sections.tools import row, table, use_one_core
 
 import evolvarium
 from evolvarium import Actuator, Body, Sensor
+
+TURNS = 7
 
 
 class Gathering(evolvarium.Task):
@@ -44,9 +46,10 @@ def timed(work, *arguments):
     return time.perf_counter() - started
 
 
-def bare_rate(env_id):
+def bare_steps(env_id):
+    """A call that steps the env alone, under random actions, and returns how often."""
     env = gym.make(env_id)
-    actions = [env.action_space.sample() for _ in range(20_000)]
+    actions = [env.action_space.sample() for _ in range(50_000)]
 
     def work():
         env.reset(seed=0)
@@ -54,19 +57,25 @@ def bare_rate(env_id):
             _, _, terminated, truncated, _ = env.step(action)
             if terminated or truncated:
                 env.reset()
+        return len(actions)
 
-    return len(actions) / seconds(work, 3)
+    return work
 
 
-def run_rate(method, env_id):
-    """All steps of a whole run: training, validation and final scoring."""
+def run_steps(method, env_id):
+    """The same for a whole run, with its validation and final scoring."""
     steps = []
-    # The run is made twice, since counting would slow the one that is timed.
+    # Counting would slow the runs that are timed.
     step = gym.wrappers.TimeLimit.step
     gym.wrappers.TimeLimit.step = lambda *given: steps.append(None) or step(*given)
     evolvarium.train(method, env_id, generations=5)
     gym.wrappers.TimeLimit.step = step
-    return len(steps) / evolvarium.train(method, env_id, generations=5).seconds
+    return lambda: evolvarium.train(method, env_id, generations=5) and len(steps)
+
+
+def rate_of(work):
+    started = time.perf_counter()
+    return work() / (time.perf_counter() - started)
 
 
 def main():
@@ -93,8 +102,10 @@ def main():
     table("Whole runs on a Gymnasium id", "id", "method", "steps a second", "/ the bare env's")
     for env_id in "Pendulum-v1", "CartPole-v1":
         for method in "ahhs", "cma-mlp":
-            rate = run_rate(method, env_id)
-            row(f"`{env_id}`", f"`{method}`", f"{rate:,.0f}", f"{rate / bare_rate(env_id):.0%}")
+            works = run_steps(method, env_id), bare_steps(env_id)
+            own, bare = np.transpose([[*map(rate_of, works)] for _ in range(TURNS)])
+            share = np.median(own / bare)
+            row(f"`{env_id}`", f"`{method}`", f"{np.median(own):,.0f}", f"{share:.0%}")
 
 
 main()

@@ -2,7 +2,9 @@
 
 import pkgutil
 import re
+import sys
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import metadata
 from typing import Any, Generic, TypeVar
 
@@ -63,4 +65,10 @@ class Registry(Generic[Part]):
         return self._loaded[key]
 
     def _entry_points(self) -> dict[str, metadata.EntryPoint]:
-        return {canonical(point.name): point for point in metadata.entry_points(group=self._group)}
+        return _entry_points(self._group, tuple(sys.path))
+
+
+@lru_cache
+def _entry_points(group: str, _search_path: tuple[str, ...]) -> dict[str, metadata.EntryPoint]:
+    """Reading every package's metadata takes longer than a small run."""
+    return {canonical(point.name): point for point in metadata.entry_points(group=group)}

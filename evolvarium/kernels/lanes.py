@@ -4,6 +4,7 @@ The lane count is part of a record's type, so the compiler knows every stride an
 over lanes into vector instructions. One lane makes the same kernels scalar.
 """
 
+import ctypes
 import math
 from functools import cache
 from typing import Any
@@ -51,7 +52,7 @@ def allocate(dtype: np.dtype[Any], *shape: int) -> Records:
     """Zeroed records that start on a cache line."""
     size = math.prod(shape) * dtype.itemsize
     raw = np.zeros(size + CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % CACHE_LINE
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % CACHE_LINE  # raw.ctypes is slow
     return raw[skip : skip + size].view(dtype).reshape(shape)
 
 

@@ -1,5 +1,6 @@
 """A Gymnasium id as a one-agent task."""
 
+import copy
 import math
 from collections.abc import Iterator
 from functools import cache
@@ -36,7 +37,9 @@ class GymnasiumTask(ForeignTask):
     def make(self, **options: Any) -> gym.Env[Any, Any]:
         if "max_episode_steps" in options:
             raise InputError("Give episode_steps, not max_episode_steps among the env_options.")
-        return gym.make(self.spec, self.episode_steps, **{"disable_env_checker": True} | options)
+        spec = copy.copy(self.spec)
+        spec.order_enforce = False  # a world never steps before it resets
+        return gym.make(spec, self.episode_steps, **{"disable_env_checker": True} | options)
 
     def inspect(self, env: Any) -> Facts:
         rounds = self.adapter_version > 0
@@ -111,7 +114,7 @@ class GymnasiumWorld(ForeignWorld):
             seen, reward, terminated, truncated, _ = step(own_action(action))
             is_as_declared = type(seen) is np.ndarray and seen.shape == box_shape
             place[...] = seen if is_as_declared else readings(seen).reshape(place.shape)
-            reward = as_reward(reward)
+            reward = reward if type(reward) is float else as_reward(reward)
             total, steps = total + reward, steps + 1
             if terminated or truncated or steps >= limit or not (math.isfinite(reward) and act()):
                 self.running = False

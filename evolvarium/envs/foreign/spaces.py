@@ -30,7 +30,8 @@ class AgentSpaces:
         self.name, self.observed, self.moved = name, observed, moved
         try:
             sizes = spaces.flatdim(observed), spaces.flatdim(moved)
-            self.own_action = _conversion(moved, rounds)
+            if max(sizes) <= MOST_PORTS:
+                self.own_action = _conversion(moved, rounds)
         except (ValueError, NotImplementedError):
             raise InputError(
                 f"{name} observes {brief(observed)} and acts in {brief(moved)}, but a task needs "
@@ -73,7 +74,8 @@ class AgentSpaces:
 def _conversion(space: spaces.Space[Any], rounds: bool) -> Conversion:
     match space:
         case spaces.Discrete():
-            return partial(_highest, int(space.start))
+            # Of the space's own type, as its samples are. An env checks a plain int more slowly.
+            return partial(_highest, list(space.start + np.arange(space.n, dtype=space.dtype)))
         case spaces.MultiDiscrete():
             return partial(_highest_of_each, space, _slices(space.nvec.ravel()))
         case spaces.MultiBinary():
@@ -93,8 +95,8 @@ def _slices(sizes: Any) -> list[slice]:
     return [slice(end - int(size), end) for size, end in zip(sizes, ends, strict=True)]
 
 
-def _highest(first: int, values: Array) -> int:
-    return first + int(values.argmax())
+def _highest(choices: list[Any], values: Array) -> Any:
+    return choices[values.argmax()]
 
 
 def _highest_of_each(space: spaces.MultiDiscrete, places: list[slice], values: Array) -> Array:
