@@ -10,10 +10,12 @@ from evolvarium import analysis
 from evolvarium.training.settings import Settings
 
 X = np.linspace(0, 1, 128)
+ROUND_SCALES = {"sensor_scale": 4, "actuator_scale": 0.5, "max_production": 1, "max_diffusion": 1}
 
 
 def with_rules(rules, hormones=((0, 0, 0),), task="pendulums", **options):
     """Rules are rows of the five weights, zeta, eta, lambda, kappa, s, a, h and k."""
+    options = ROUND_SCALES | options
     settings = Settings.resolve("ahhs", task, rules=len(rules), hormones=len(hormones), **options)
     return evolvarium.TrainedPolicy(settings, {"hormones": hormones, "rules": rules})
 
