@@ -2,9 +2,11 @@
 
     python benchmarks/leaderboard.py
 
-To make a method's runs again, delete its rows from evolvarium/benchmarking/published.
+A method whose defaults have changed is run again. After any other change of its behaviour, delete
+its rows from evolvarium/benchmarking/published. Old runs in runs/leaderboard must go too.
 """
 
+import json
 from pathlib import Path
 
 import evolvarium
@@ -16,6 +18,7 @@ from evolvarium.experiments.results import csv_text
 from evolvarium.training.catalogue import BUILT_IN, METHODS
 
 PAGE = Path(__file__).parent.parent / "docs/leaderboard.md"
+DEFAULTS = Path(__file__).parent / "results/leaderboard-defaults.json"  # of the published runs
 MARK = "<!-- benchmarks/leaderboard.py writes all that follows. -->"
 REPLICATES = {"paper": 10, "any-start": 6, "tmaze": 6, "few-steps": 10}
 RL_REPLICATES = {"ppo": 6, "sac": 3, "recurrent-ppo": 3}  # on few-steps; elsewhere it takes days
@@ -34,6 +37,22 @@ def experiments(suite):
 def save(suite, runs):
     columns = dict.fromkeys(key for run in runs for key in run)
     suite.file.write_text(csv_text([*columns], runs), encoding="utf-8")
+
+
+def present_defaults():
+    return {
+        name: METHODS[name]().model_dump(mode="json")
+        for name in BUILT_IN
+        if METHODS[name].can_train()
+    }
+
+
+def drop_outdated():
+    then, now = json.loads(DEFAULTS.read_text(encoding="utf-8")), present_defaults()
+    for suite in SUITES.values():
+        runs = suite.published()
+        save(suite, [run for run in runs if then[run["method"]] == now[run["method"]]])
+    DEFAULTS.write_text(json.dumps(now, indent=1) + "\n", encoding="utf-8")
 
 
 def make_missing(suite):
@@ -75,6 +94,7 @@ def page():
 
 
 if __name__ == "__main__":
+    drop_outdated()
     for each in SUITES.values():
         make_missing(each)
     PAGE.write_text(page(), encoding="utf-8")

@@ -11,7 +11,7 @@ import evolvarium
 from evolvarium.methods.reinforcement import Ppo
 
 GOAL, SEEDS = 0.9, range(5)
-MOST_STEPS = 2_500_000  # after which a run counts as never
+PATIENCE = 4  # times the present median, after which a run with the old defaults is given up
 
 
 class OverError(Exception):
@@ -27,7 +27,7 @@ def seconds_to_goal(seed, options, patience):
         spent = time.process_time() - started
         if evolvarium.evaluate(progress.champion, held_out=True).fitness[0] >= GOAL:
             seconds = spent
-        if seconds < math.inf or spent > patience or progress.history[-1]["steps"] > MOST_STEPS:
+        if seconds < math.inf or spent > patience:
             raise OverError
         started = time.process_time() - spent
 
@@ -36,22 +36,21 @@ def seconds_to_goal(seed, options, patience):
     return seconds
 
 
+def shown(seconds):
+    return f"{seconds:.0f}" if seconds < math.inf else "longer"
+
+
 def main():
     use_one_core()
-    defaults = {"present": {}, "those of 0.1.0": Ppo.former_defaults()}
-    times = {name: [] for name in defaults}
-    for options in defaults.values():
-        evolvarium.train("ppo", "pendulums", n_agents=1, steps=1000, **options)
-    for seed in SEEDS:
-        for name, own in times.items():
-            # A run that is slower than most of the others cannot change the median.
-            patience = sorted(own + [math.inf] * len(SEEDS))[len(SEEDS) // 2]
-            own.append(seconds_to_goal(seed, defaults[name], patience))
-    table(f"PPO's time to {GOAL} held out, one cart", "defaults", "seconds", "median", "ratio")
-    slower = statistics.median(times["those of 0.1.0"])
-    for name, own in times.items():
-        each = ", ".join(f"{seconds:.0f}" if seconds < math.inf else "longer" for seconds in own)
-        row(name, each, f"{statistics.median(own):.0f}", f"{statistics.median(own) / slower:.2f}x")
+    evolvarium.train("ppo", "pendulums", n_agents=1, steps=1000)
+    table(f"PPO's seconds to {GOAL} held out, one cart", "defaults", "by seed", "median", "ratio")
+    present = [seconds_to_goal(seed, {}, math.inf) for seed in SEEDS]
+    usual = statistics.median(present)
+    row("present", ", ".join(map(shown, present)), shown(usual), "1.0x")
+    former = [seconds_to_goal(seed, Ppo.former_defaults(), PATIENCE * usual) for seed in SEEDS]
+    median = statistics.median(former)
+    ratio = f"{median / usual:.1f}x" if median < math.inf else f"over {PATIENCE}x"
+    row("those of 0.1.0", ", ".join(map(shown, former)), shown(median), ratio)
 
 
 main()

@@ -1,6 +1,6 @@
 """Reinforcement learning with Stable-Baselines3: one policy, shared by all agents."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -13,8 +13,6 @@ from evolvarium.simulation.evaluator import Evaluator
 from evolvarium.training.budget import Budget
 from evolvarium.training.method import GivenMethod, Method, Trainer
 
-Hidden = Literal["tanh", "relu"]
-
 
 class ReinforcementMethod(Method, LearningOptions):
     adds_noise = True
@@ -25,7 +23,7 @@ class ReinforcementMethod(Method, LearningOptions):
 
     @classmethod
     def learning_options(cls) -> set[str]:
-        return cls.model_fields.keys() - {"layers", "activation", "lstm", "normalise"}
+        return cls.model_fields.keys() - {"layers", "lstm", "normalise"}
 
     def check(self, task: Task) -> None:
         require_extra("rl")
@@ -46,7 +44,6 @@ class Ppo(ReinforcementMethod):
 
     slots: Annotated[Whole, Formerly(128)] = Field(256, ge=1, le=1 << 16)
     layers: Annotated[Layers, Formerly((64, 64))] = (32, 32)
-    activation: Annotated[Hidden, Formerly("tanh")] = "relu"
     learning_rate: Annotated[float, Formerly(2e-3)] = Field(5e-3, gt=0, le=1)
     rollout_steps: Annotated[Whole, Formerly(64)] = Field(32, ge=2, le=1 << 16)
     epochs: Annotated[Whole, Formerly(8)] = Field(4, ge=1, le=1000)
@@ -63,8 +60,6 @@ class Ppo(ReinforcementMethod):
     def _arguments(
         self, env: Any, learning_rate: Schedule, seed: int, longest_rollout: int, **network: Any
     ) -> dict[str, Any]:
-        from torch import nn
-
         rollout = max(min(self.rollout_steps, longest_rollout), 2)
         samples = rollout * env.num_envs
         # The nearest size that leaves no short last batch, of which SB3 would warn.
@@ -84,7 +79,6 @@ class Ppo(ReinforcementMethod):
             "ent_coef": self.entropy_bonus,
             "policy_kwargs": {
                 "net_arch": list(self.layers),
-                "activation_fn": nn.Tanh if self.activation == "tanh" else nn.ReLU,
                 "log_std_init": self.log_std_init,
                 **network,
             },
@@ -106,7 +100,6 @@ class RecurrentPpo(Ppo):
     learning_rate: float = Field(3e-3, gt=0, le=1)
     lstm: Whole = Field(32, ge=1, le=2048)
     layers: Layers = (32,)
-    activation: Hidden = "tanh"
 
     def new_model(self, env: Any, learning_rate: Schedule, seed: int, longest_rollout: int) -> Any:
         from sb3_contrib import RecurrentPPO

@@ -1,3 +1,4 @@
+import json
 import runpy
 
 import numpy as np
@@ -16,8 +17,12 @@ def test_the_leaderboard_shows_the_published_runs():
     assert LEADERBOARD["page"]() == LEADERBOARD["PAGE"].read_text("utf-8")
 
 
+def test_the_published_runs_had_todays_defaults():
+    assert json.loads(LEADERBOARD["DEFAULTS"].read_text()) == LEADERBOARD["present_defaults"]()
+
+
 @pytest.mark.parametrize("suite", SUITES.values(), ids=SUITES)
-def test_the_published_runs_are_those_of_the_suite_with_todays_defaults(suite):
+def test_the_published_runs_are_those_of_the_suite(suite):
     plans = [make_plan(experiment) for _, experiment in LEADERBOARD["experiments"](suite)]
     planned = sorted(run.settings["seed"] for plan in plans for run in plan.runs())
     assert sorted(run["seed"] for run in suite.published()) == planned

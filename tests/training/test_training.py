@@ -59,7 +59,8 @@ def test_noisy_phases_cost_three_evaluations_and_the_champion_is_judged_without_
     )
     noisy = np.flatnonzero(np.diff(run.history["evaluations"], prepend=0) == 30)
     assert noisy.tolist() == [*range(31), *range(60, 101), *range(140, 161)]
-    run = evolvarium.train("ahhs-noise", "pendulums", generations=20, population=10)
+    gentle = {"max_dose": 2, "sensor_scale": 4, "actuator_scale": 0.5}  # so that noise matters
+    run = evolvarium.train("ahhs-noise", "pendulums", generations=20, population=10, **gentle)
     assert run.fitness == run.history[-1]["best_so_far"] != run.history["best_fitness"].max()
 
 

@@ -147,13 +147,13 @@ def demo_with_keys(monkeypatch, keys, *arguments):
 
 def test_the_demo_changes_task_in_one_window_and_starts_again_after_a_crash(monkeypatch):
     shown, windows = demo_with_keys(monkeypatch, ["1"] * 150 + ["tab", "s", "q"], "Pendulums", 2)
-    assert shown == [("classical", "pendulums", 2)] * 2 + [("age", "tmaze", 1)]
+    assert shown == [("neighbour-mlp", "pendulums", 2)] * 2 + [("age", "tmaze", 1)]
     assert len(windows) == 1
 
 
 def test_keys_step_through_the_zoo(monkeypatch):
     shown, _ = demo_with_keys(monkeypatch, ["n", "page down", "p", "p", "q"])
-    names = ["classical", "ahhs", "ahhs-noise", "ahhs", "classical"]
+    names = ["neighbour-mlp", "ahhs", "ahhs-noise", "ahhs", "neighbour-mlp"]
     assert shown == list(zip(names, ["pendulums"] * 5, [3, 2, 2, 2, 3], strict=True))
 
 
