@@ -2,13 +2,22 @@
 
 import time
 
-from sections.tools import millions, row, table, training_rate, use_one_core, warm_runs
+from sections.tools import (
+    millions,
+    rates_in_turns,
+    row,
+    table,
+    training_rate,
+    use_one_core,
+    warm_runs,
+)
 
 import evolvarium
 from evolvarium.controllers.neat.decoder import NeatDecoder
 from evolvarium.controllers.neat.interpreted import InterpretedNetwork
 from evolvarium.envs.adapters.sb3_env import AgentVecEnv
 from evolvarium.methods.neat import Neat
+from evolvarium.methods.perceptron import CmaMlp
 from evolvarium.training.catalogue import BUILT_IN, METHODS
 
 NEAT_GENERATIONS = 15
@@ -26,15 +35,27 @@ class InterpretedNeat(Neat):
         return InterpretedDecoder(task.body, super().decoder(task).config)
 
 
-def rate(method, task):
-    if (method, task) == ("classical", "tmaze"):
-        return None
-    if "population" not in METHODS[method].model_fields:
-        budget = {"steps": 20_000 if method == "sac" else 130_000}
-    else:
-        budget = {"generations": 40} if "age" in method else {}
-    runs = warm_runs(method, task, **budget)
-    return training_rate(runs)
+def rates(task):
+    """By the row's title. Evolution's runs take turns; RL's rounds are too long for that."""
+    methods = [name for name in BUILT_IN if METHODS[name].can_train()]
+    evolved = {
+        f"`{name}`": {"method": name} | ({"generations": 40} if "age" in name else {})
+        for name in methods
+        if "population" in METHODS[name].model_fields and (name, task) != ("classical", "tmaze")
+    }
+    evolved["`cma-mlp` with 16 units"] = {"method": "cma-mlp"} | CmaMlp.former_defaults()
+    found = dict(zip(evolved, rates_in_turns("ahhs", task, evolved.values(), 2), strict=True))
+    for name in (name for name in methods if "population" not in METHODS[name].model_fields):
+        runs = warm_runs(name, task, steps=20_000 if name == "sac" else 130_000)
+        found[f"`{name}`"] = training_rate(runs)
+    return found
+
+
+def cells(rates, title):
+    if title not in rates:
+        return "", ""
+    cost = rates["`ahhs`"] / rates[title]
+    return millions(rates[title]), f"{cost:,.{2 if cost < 10 else 0}f}x"
 
 
 def environments_share_of_ppo():
@@ -65,15 +86,9 @@ def main():
         "1 robot",
         "cost / `ahhs`",
     )
-    first = None
-    for method in (name for name in BUILT_IN if METHODS[name].can_train()):
-        rates = [rate(method, task) for task in ("pendulums", "tmaze")]
-        first = first or rates
-        cells = [
-            (millions(own), f"{ahhs / own:,.{2 if ahhs < 10 * own else 0}f}x") if own else ("", "")
-            for own, ahhs in zip(rates, first, strict=True)
-        ]
-        row(f"`{method}`", *cells[0], *cells[1])
+    carts, robot = rates("pendulums"), rates("tmaze")
+    for title in carts:
+        row(title, *cells(carts, title), *cells(robot, title))
 
     evolvarium.register("interpreted-neat", InterpretedNeat)
     compiled, interpreted = (

@@ -44,16 +44,21 @@ def training_rate(runs):
     return sum(run.simulated_steps for run in runs) * task.n_agents / spent
 
 
+def resolved(method, task, **options):
+    return Settings.resolve(method, task, **options)
+
+
 def rates_in_turns(method, task, variants, seeds=3, between=lambda: None):
-    """`training_rate` for each dict of options. Runs take turns, since a core's clock drifts."""
+    """`training_rate` for each dict of options, which may name another method.
+
+    Runs take turns, since a core's clock drifts.
+    """
+    variants = [{"method": method, "task": task} | options for options in variants]
     finished = [[] for _ in variants]
     for options in variants:
-        warm_runs(method, task, seeds=0, **options)
+        warm_runs(seeds=0, **options)
     for seed in range(seeds):
-        runs = [
-            Training(Settings.resolve(method, task, seed=seed, **options), Simulator())
-            for options in variants
-        ]
+        runs = [Training(resolved(seed=seed, **options), Simulator()) for options in variants]
         spent = [0.0] * len(runs)
         while unfinished := [at for at, run in enumerate(runs) if run.progress < 1]:
             at = min(unfinished, key=lambda at: runs[at].progress)
