@@ -9,7 +9,7 @@ from sections.tools import row, table, use_one_core
 import evolvarium
 from evolvarium import Actuator, Body, Sensor
 
-TURNS = 7
+TURNS = 5
 
 
 class Gathering(evolvarium.Task):
