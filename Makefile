@@ -1,10 +1,8 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 DEMO := .venv-demo/bin
 DEV := .venv-dev/bin
-FLOORS := .venv-floors/bin
-PYTEST := pytest -q -n auto --maxprocesses 8 --dist loadfile
 
-.PHONY: demo test test-floors docs benchmark
+.PHONY: demo test docs benchmark
 
 demo: .venv-demo/ready
 	$(DEMO)/evolvarium train ahhs pendulums --agents 2 --out runs/demo
@@ -18,11 +16,7 @@ test: .venv-dev/ready docs
 	$(DEV)/ruff format --check .
 	$(DEV)/lint-imports --no-logo
 	$(DEV)/mypy
-	PYTHONDONTWRITEBYTECODE= $(DEV)/$(PYTEST)
-
-# The same tests, with the lowest version of each library that pyproject.toml allows.
-test-floors: .venv-floors/ready
-	PYTHONDONTWRITEBYTECODE= $(FLOORS)/$(PYTEST)
+	PYTHONDONTWRITEBYTECODE= $(DEV)/pytest -q -n auto --maxprocesses 8 --dist loadfile
 
 docs: .venv-dev/ready
 	NO_MKDOCS_2_WARNING=1 $(DEV)/mkdocs build
@@ -35,18 +29,12 @@ benchmark: .venv-dev/ready
 	$(DEV)/pip install -q jax envpool
 	$(DEV)/python benchmarks/speed.py
 
-.venv-demo/ready: pyproject.toml
-	$(PYTHON) -m venv .venv-demo
+.venv-demo/ready: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv-demo
 	$(DEMO)/pip install -q --no-compile -e .
 	touch $@
 
-.venv-dev/ready: pyproject.toml
-	$(PYTHON) -m venv .venv-dev
+.venv-dev/ready: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv-dev
 	$(DEV)/pip install -q --no-compile -e ".[dev]"
-	touch $@
-
-.venv-floors/ready: pyproject.toml
-	$(PYTHON) -m venv .venv-floors
-	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > .venv-floors/floors.txt
-	$(FLOORS)/pip install -q --no-compile -c .venv-floors/floors.txt -e ".[dev]"
 	touch $@

@@ -1,10 +1,10 @@
 """Names for the kinds of arrays."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Record: TypeAlias = Any  # one element of a structured array; kernels read its fields as attributes
-Records: TypeAlias = Any  # a structured array
-Array: TypeAlias = NDArray[Any]
-Fields: TypeAlias = dict[str, Any]  # name: dtype, or (dtype, shape)
+type Record = Any  # one element of a structured array; kernels read its fields as attributes
+type Records = Any  # a structured array
+type Array = NDArray[Any]
+type Fields = dict[str, Any]  # name: dtype, or (dtype, shape)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from evolvarium.core.body import Body
 from evolvarium.core.errors import InputError
 from evolvarium.core.policy import Policy
 
-Genomes: TypeAlias = Any  # an array with a genome in each row, unless a search owns its genomes
-Json: TypeAlias = Any
+type Genomes = Any  # an array with a genome in each row, unless a search owns its genomes
+type Json = Any
 
 
 class Decoder(ABC):

@@ -1,11 +1,11 @@
 """What a task or a controller may offer to the commands that show and explain it."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 # By title, a function from an `analysis.Explanation` to a matplotlib figure and its caption.
 # "module:function" names one that is imported only when it is needed.
-Analyses: TypeAlias = Mapping[str, Callable[[Any], tuple[Any, str]] | str]
+type Analyses = Mapping[str, Callable[[Any], tuple[Any, str]] | str]
 
 
 class Demo(NamedTuple):

@@ -6,11 +6,9 @@ import sys
 from collections.abc import Callable
 from functools import lru_cache
 from importlib import metadata
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from evolvarium.core.errors import InputError, brief, unknown
-
-Part = TypeVar("Part")
 
 OWN_PARTS = "One of your own must be registered first; for a command, with --plugin FILE.py."
 
@@ -19,7 +17,7 @@ def canonical(name: object) -> str:
     return str(name).strip().lower().replace("_", "-").replace(" ", "-")
 
 
-class Registry(Generic[Part]):
+class Registry[Part]:
     """`built_in` maps names to "module:attribute", imported on first use.
 
     `adapt(name, part)` checks what a user offers and returns what the registry is to hold.

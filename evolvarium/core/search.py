@@ -1,7 +1,7 @@
 """The Search contract: ask for genomes, tell their fitness."""
 
 from abc import ABC, abstractmethod
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from evolvarium.core.arrays import Array
 from evolvarium.core.encoding import Encoding, Genomes
 from evolvarium.core.errors import InputError
 
-State: TypeAlias = dict[str, Any]  # JSON values and numpy arrays, nested at will
+type State = dict[str, Any]  # JSON values and numpy arrays, nested at will
 
 
 class Search(ABC):

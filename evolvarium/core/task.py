@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from pydantic import ConfigDict, Field
@@ -19,7 +19,7 @@ from evolvarium.core.transitions import Info, Snapshot, Transition, not_finite_i
 MOST_AGENTS = 64
 MOST_EPISODE_STEPS = 10_000_000
 
-Act: TypeAlias = Callable[[Any], Any]  # from an observation to an action
+type Act = Callable[[Any], Any]  # from an observation to an action
 
 
 class TaskKernel(NamedTuple):

@@ -1,7 +1,7 @@
 """What goes into a world's step, and what comes out."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -9,9 +9,9 @@ from gymnasium.error import ResetNeeded
 from evolvarium.core.arrays import Array
 from evolvarium.core.errors import InputError, brief
 
-Info: TypeAlias = dict[str, Any]
-Transition: TypeAlias = tuple[Array, float, bool, bool, Info]  # as Gymnasium's `step` returns it
-Snapshot: TypeAlias = dict[str, Any]  # what a scene needs to draw one moment
+type Info = dict[str, Any]
+type Transition = tuple[Array, float, bool, bool, Info]  # as Gymnasium's `step` returns it
+type Snapshot = dict[str, Any]  # what a scene needs to draw one moment
 
 NOT_FINITE = "An action holds NaN or infinity. Actions must be numbers in [-1, 1]."
 

@@ -6,7 +6,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -20,8 +20,6 @@ from evolvarium.kernels.fingerprint import Fingerprint
 from evolvarium.kernels.lanes import with_attributes
 from evolvarium.kernels.pipeline import KernelCompiler
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
@@ -34,13 +32,15 @@ _compile_lock = threading.Lock()
 _entry_point_owners: list[object] = []  # numba frees machine code along with its dispatcher
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call `function`. It is inlined there, and may not allocate arrays."""
     register_jitable(forceinline=True, **OPTIONS)(function)
     return function
 
 
-def written_by(definition: Callable[..., Any]) -> Callable[[Function], Function]:
+def written_by[Function: Callable[..., Any]](
+    definition: Callable[..., Any],
+) -> Callable[[Function], Function]:
     """Compiled code calls `definition`, a numba intrinsic, in place of the decorated function."""
 
     def register(function: Function) -> Function:

@@ -52,7 +52,8 @@ def allocate(dtype: np.dtype[Any], *shape: int) -> Records:
     """Zeroed records that start on a cache line."""
     size = math.prod(shape) * dtype.itemsize
     raw = np.zeros(size + CACHE_LINE, np.uint8)
-    skip = -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % CACHE_LINE  # raw.ctypes is slow
+    address = ctypes.addressof(ctypes.c_char.from_buffer(raw.data))  # raw.ctypes is slow
+    skip = -address % CACHE_LINE
     return raw[skip : skip + size].view(dtype).reshape(shape)
 
 

@@ -5,13 +5,13 @@ IEEE arithmetic, so a chaotic episode has the same bits everywhere.
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from evolvarium.kernels.jit import kernel
 
-Real: TypeAlias = Any  # float32 or float64; mixing in a Python float would widen a float32
+type Real = Any  # float32 or float64; mixing in a Python float would widen a float32
 
 
 def singles(*numbers: float) -> tuple[Real, ...]:

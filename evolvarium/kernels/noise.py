@@ -1,14 +1,14 @@
 """Counter-based random numbers: a draw depends on its seed and its number, and on nothing else."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from evolvarium.kernels.jit import kernel
 from evolvarium.kernels.maths import PI32, TWO, Real, log32, sin_cos32
 
-Bits: TypeAlias = Any  # an unsigned integer of numpy or numba
+type Bits = Any  # an unsigned integer of numpy or numba
 
 u32, u64 = np.uint32, np.uint64
 GOLDEN_RATIO = u64(0x9E3779B97F4A7C15)

@@ -59,7 +59,7 @@ def oscillations(noisy: Runs) -> Findings:
     for champion in noisy.where(n_agents=2).champions:
         with contextlib.suppress(NotApplicableError):
             periods = traces.oscillation_periods(traces.trace(champion).inner)
-            are_fast.append((periods <= LONGEST_FAST_PERIOD).mean(axis=0).max() > 0.5)
+            are_fast.append(bool((periods <= LONGEST_FAST_PERIOD).mean(axis=0).max() > 0.5))
     claim = "Most of the time, a champion has a hormone with a period of 2 to 7 steps"
     yield Claim(claim, "often", share_between(0.5, 1, are_fast))
 

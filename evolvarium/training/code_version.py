@@ -58,6 +58,11 @@ def _module_of(thing: Any) -> str:
     )
 
 
+def _is_written(name: str, member: Any) -> bool:
+    """Whether a class's author wrote it. Python's function for annotations reaches far more."""
+    return name != "__annotate_func__" and (callable(member) or name[:2] != "__")
+
+
 class _UsersCode(Fingerprint):
     """All that it can reach, with no file names or line numbers. Libraries count by name alone."""
 
@@ -77,10 +82,7 @@ class _UsersCode(Fingerprint):
         if isinstance(value, type):
             self._note(value.__name__)
             for base in filter(self._is_users, value.__mro__):
-                members = vars(base).items()
-                self._add(
-                    tuple(each for each in members if callable(each[1]) or each[0][:2] != "__")
-                )
+                self._add(tuple(each for each in vars(base).items() if _is_written(*each)))
         elif isinstance(value, ModuleType | FunctionType) and not self._is_users(value):
             self._note(value.__name__)
         elif isinstance(value, cached_property):

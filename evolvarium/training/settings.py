@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -16,9 +16,6 @@ from evolvarium.simulation.conditions import Condition, differences, tasks_under
 from evolvarium.training.budget import Budget
 from evolvarium.training.catalogue import METHODS
 from evolvarium.training.method import Method
-
-Part = TypeVar("Part", bound=Named)
-Given = TypeVar("Given", bound=str | Task)
 
 
 class _Seed(Options):
@@ -129,11 +126,11 @@ class Settings:
         )
 
 
-def _as_stored(kind: type[Part], options: dict[str, Any]) -> Part:
+def _as_stored[Part: Named](kind: type[Part], options: dict[str, Any]) -> Part:
     return kind(**(kind.former_defaults() | options))
 
 
-def task_by_bare_name(task: Given) -> Given | str:
+def task_by_bare_name[Given: str | Task](task: Given) -> Given | str:
     """What a user types may name a module to import. What is stored may not."""
     return import_gymnasium_id(task) if isinstance(task, str) and ":" in task else task
 
@@ -189,7 +186,7 @@ def fastest_task(task: str | Task, /, **options: Any) -> Task:
     return make_task(task, **(defaults | options))
 
 
-def _registered(part: str | Part, by_name: Callable[[str], type[Part]]) -> type[Part]:
+def _registered[Part: Named](part: str | Part, by_name: Callable[[str], type[Part]]) -> type[Part]:
     """A stored run names its parts, so each must be the one that its name leads back to."""
     if not isinstance(part, Named):
         return by_name(part)

@@ -8,7 +8,6 @@ import math
 import os
 from collections.abc import Sequence
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,8 +16,8 @@ from evolvarium.core.arrays import Array
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
-Colour: TypeAlias = tuple[int, int, int]
-Point: TypeAlias = tuple[float, float]
+type Colour = tuple[int, int, int]
+type Point = tuple[float, float]
 
 PAPER, WHITE = (248, 247, 243), (255, 255, 255)
 INK, GREY, MIST = (36, 42, 54), (118, 126, 140), (219, 221, 224)

@@ -3,13 +3,10 @@
 import itertools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
 
 from evolvarium.core.arrays import Array
 from evolvarium.viewing.canvas import GREY, INK, MIST, Canvas
 from evolvarium.viewing.window import QUIT_KEYS, Window
-
-Result = TypeVar("Result")
 
 UNNOTICED_SECONDS = 0.2
 NOTICE_RATE = 5  # frames a second
@@ -18,7 +15,7 @@ DOTS = 3
 REASON = "The first time, its code is compiled, which takes a while."
 
 
-def behind_notice(window: Window, what: str, prepare: Callable[[], Result]) -> Result:
+def behind_notice[Result](window: Window, what: str, prepare: Callable[[], Result]) -> Result:
     """The result of `prepare`, which runs in another thread and so must not draw."""
     with ThreadPoolExecutor(1) as thread:
         result = thread.submit(prepare)

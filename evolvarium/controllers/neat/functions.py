@@ -1,11 +1,11 @@
 """The activation and aggregation functions that a config's nodes can have, users' own too."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from evolvarium.core.errors import InputError, unknown
 
-Functions: TypeAlias = Mapping[str, Callable[[Any], float]]
+type Functions = Mapping[str, Callable[[Any], float]]
 
 SAMPLES = {"activation": 0.5, "aggregation": [0.5, 0.25]}  # an argument for each kind
 

@@ -1,7 +1,7 @@
 """A network of any topology as a list of entries, which is one row of a batch's parameters."""
 
 import struct
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def fixed_names(body: Body) -> dict[int, str]:
     return dict(enumerate(["Bias", *sensors, *inboxes, *actuators, *outboxes]))
 
 
-Entry: TypeAlias = bytes  # numpy takes twice as long to read a tuple
+type Entry = bytes  # numpy takes twice as long to read a tuple
 packed = struct.Struct("3i5f").pack
 
 

@@ -32,7 +32,7 @@ class NumericInfo(dict[str, Any]):
         return key == "violation" or super().__contains__(key)
 
     def get(self, key: str, default: Any = None, /) -> Any:
-        return self[key] if key in self else default  # noqa: SIM401
+        return self[key] if key in self else default
 
     def copy(self) -> "NumericInfo":
         twin = NumericInfo(self)

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from types import MethodType
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from evolvarium.kernels import noise
 from evolvarium.kernels.fingerprint import Fingerprint, is_ours
 from evolvarium.kernels.maths import Real
 from evolvarium.kernels.rules.views import FLAG, Field, Method, Outline
-
-Result = TypeVar("Result")
 
 MOST_NUMBERS = 1_000_000  # in a genome, a memory or a state
 TYPES = (FLAG, np.int32, np.uint32, np.int64, np.uint64, np.float32, np.float64)
@@ -156,7 +154,7 @@ def _check_signature(part: Options, name: str, parameters: str) -> None:
         ) from None
 
 
-def once_for_each(make: Callable[[Any], Result]) -> Callable[[Any], Result]:
+def once_for_each[Result](make: Callable[[Any], Result]) -> Callable[[Any], Result]:
     """A cache by identity, which neither copies nor pickles of the object carry along."""
     made: dict[int, Result] = {}
 

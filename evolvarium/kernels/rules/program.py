@@ -21,6 +21,7 @@ class Program:
         self.is_generator = bool(code.co_flags & inspect.CO_GENERATOR)
         cells = tuple(CellType(None) for _ in code.co_freevars)
         self.blocks: dict[int, Any] = run_frontend(FunctionType(code, {}, closure=cells)).blocks
+        _skip_shortcuts(self.blocks)
         graph = analysis.compute_cfg_from_blocks(self.blocks)
         uses = analysis.compute_use_defs(self.blocks)
         live = analysis.compute_live_map(graph, self.blocks, uses.usemap, uses.defmap)
@@ -63,6 +64,18 @@ class Program:
         """The variable that a `for` loop advances. A `while` loop has none."""
         steps = self.blocks[header].find_exprs("iternext")
         return next((step.value.name for step in steps), None)
+
+
+def _skip_shortcuts(blocks: dict[int, Any]) -> None:
+    """Python writes `all(x for ...)` as a loop of its own, and as a call in case `all` is another.
+
+    Only a call can take a generator here, so the test for the built-in is made to fail.
+    """
+    for block in blocks.values():
+        for assignment in block.find_insts(ir.Assign):
+            is_pythons = assignment.target.name.startswith("$common_constant")
+            if is_pythons and assignment.value.value in (all, any, tuple, list, set):
+                assignment.value = ir.Const(None, assignment.loc)
 
 
 @cache

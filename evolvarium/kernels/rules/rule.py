@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -19,8 +19,6 @@ from evolvarium.kernels.rules.plain import with_our_maths
 from evolvarium.kernels.rules.translator import Translator
 from evolvarium.kernels.rules.values import Array, Layout, Number, Record, Storage
 from evolvarium.kernels.rules.views import Field, Outline, view_of
-
-Made = TypeVar("Made")
 
 ADDRESS = BYTE.as_pointer()
 PLAYING = Field(0, "playing")
@@ -126,7 +124,7 @@ def _heap(builder: Any, size: int) -> Iterator[Any]:
 _MADE: dict[object, Any] = {}
 
 
-def made_once(key: object, make: Callable[[], Made]) -> Made:
+def made_once[Made](key: object, make: Callable[[], Made]) -> Made:
     """For rules, which should be compiled once for each version of their author's code."""
     if key not in _MADE:
         _MADE[key] = make()

@@ -73,8 +73,6 @@ class Translator(Calls):
             if function.__code__.co_name != "<genexpr>":
                 raise Refusal("A function that yields cannot be compiled. Use a plain loop.")
             return Generator(replace(closure, arguments=given))
-        if function.__code__.co_name.endswith("comp>"):
-            raise Refusal(NO_LISTS)
         try:
             bound = inspect.signature(function, follow_wrapped=False).bind(*given, **named)
         except TypeError as error:
@@ -263,7 +261,7 @@ def _read(variables: Variables, variable: Any) -> Value:
 def _nested(frame: Frame, source: Any, of: Any) -> Closure:
     """Its free variables are copied, which is right only for what is called at once."""
     code, defaults = source.code, source.defaults
-    if code.co_freevars and not code.co_name.endswith(("expr>", "comp>")):
+    if code.co_freevars and code.co_name != "<genexpr>":
         raise Refusal(
             f"A function inside a rule cannot use the rule's variables, such as "
             f"'{code.co_freevars[0]}'. Pass them as arguments."

@@ -8,15 +8,15 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
 
 from evolvarium.kernels.rules.errors import Refusal
 
-Value: TypeAlias = Any
-Kind: TypeAlias = Any  # bool, int or float, or one of numpy's scalar types
+type Value = Any
+type Kind = Any  # bool, int or float, or one of numpy's scalar types
 
 BOOLEANS = (bool, np.bool_)
 LONGEST_TUPLE = 32
