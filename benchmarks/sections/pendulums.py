@@ -1,13 +1,15 @@
 """AHHS on the pendulums, beside the C and JAX loops on the same evolved controllers."""
 
 import ctypes
+import itertools
 import os
 import subprocess
 import tempfile
+import timeit
 from functools import partial
 
 import numpy as np
-from sections.tools import millions, row, seconds, table, training_rate, use_one_core, warm_runs
+from sections.tools import millions, rates_in_turns, row, table, use_one_core
 
 import evolvarium
 from evolvarium.controllers.hormones.tables import OFFSET, SLOPE, by_hormone
@@ -61,6 +63,24 @@ def in_the_peers_layout(parameters):
     return np.ascontiguousarray(tables), genes
 
 
+def rates(loops, carts):
+    """Of each loop, `evaluate` and `train`. All take turns, since a shared core's speed drifts."""
+    batch = evolved_controllers(evolvarium.train("ahhs", "pendulums", n_agents=carts))
+    trials = [partial(loop, *in_the_peers_layout(batch.parameters), carts) for loop in loops]
+    trials.append(
+        lambda: evolvarium.evaluate(batch, "pendulums", n_agents=carts).steps.sum() * carts
+    )
+    steps = [trial() for trial in trials]
+    timings, turns = [[] for _ in trials], itertools.cycle(range(len(trials)))
+
+    def time_next_trial():
+        at = next(turns)
+        timings[at].append(timeit.timeit(trials[at], number=1))
+
+    (train,) = rates_in_turns("ahhs", "pendulums", [{"n_agents": carts}], 4, time_next_trial)
+    return *(count / np.mean(spent) for count, spent in zip(steps, timings, strict=True)), train
+
+
 def main():
     use_one_core()
     loops = c_loop(), jax_loop
@@ -76,12 +96,7 @@ def main():
         "/ C",
     )
     for carts in (1, 2, 5):
-        runs = warm_runs("ahhs", "pendulums", seeds=4, n_agents=carts)
-        batch = evolved_controllers(runs[0])
-        peers = [partial(loop, *in_the_peers_layout(batch.parameters), carts) for loop in loops]
-        c, jax = (peer() / seconds(peer) for peer in peers)
-        evaluate = partial(evolvarium.evaluate, batch, "pendulums", n_agents=carts)
-        ours, train = evaluate().steps.sum() * carts / seconds(evaluate), training_rate(runs)
+        c, jax, ours, train = rates(loops, carts)
         row(
             carts,
             *map(millions, (c, jax, ours)),

@@ -95,7 +95,9 @@ def main():
         ),
     }.items():
         work(1, 1)
-        alone, shared = (timed(work, 80, workers) for workers in (1, 2))
+        # In this order, a steady drift of the cores' speed cancels out.
+        first, shared, again, last = (timed(work, 80, workers) for workers in (1, 2, 2, 1))
+        alone, shared = (first + last) / 2, (shared + again) / 2
         row(name, f"{alone:.1f}", f"{alone / shared:.2f}x")
 
     use_one_core()

@@ -50,11 +50,9 @@ def with_attributes(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def allocate(dtype: np.dtype[Any], *shape: int) -> Records:
     """Zeroed records that start on a cache line."""
-    size = math.prod(shape) * dtype.itemsize
-    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    raw = np.zeros(math.prod(shape) * dtype.itemsize + CACHE_LINE, np.uint8)
     address = ctypes.addressof(ctypes.c_char.from_buffer(raw.data))  # raw.ctypes is slow
-    skip = -address % CACHE_LINE
-    return raw[skip : skip + size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, raw, -address % CACHE_LINE)
 
 
 def allocate_block(

@@ -82,7 +82,7 @@ class HormoneSystem(Architecture):
         templates = _blank_memory(self, n_agents, lanes)
         memory = Memory(*(allocate(part.dtype, len(part)) for part in templates))
         for part, template in zip(memory, templates, strict=True):
-            part.view(np.uint8)[:] = template.view(np.uint8)
+            part[...] = template
         return memory
 
     def inspect(self, parameters: Records, memory: Memory) -> dict[str, Gauge]:
