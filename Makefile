@@ -15,7 +15,7 @@ test: .venv-dev/ready docs
 	$(DEV)/ruff check .
 	$(DEV)/ruff format --check .
 	$(DEV)/lint-imports --no-logo
-	$(DEV)/mypy
+	$(DEV)/mypy --num-workers auto
 	PYTHONDONTWRITEBYTECODE= $(DEV)/pytest -q -n auto --maxprocesses 8 --dist loadfile
 
 docs: .venv-dev/ready

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from PIL import Image
-from support import contents, python
+from support import contents, python, with_frequent_checkpoints
 
 import evolvarium
 
@@ -90,8 +90,9 @@ def test_bad_input_gets_one_line_and_changes_nothing(folder, command, message):
     assert contents(folder) == before
 
 
-def test_train_resumes_after_kill_9(tmp_path):
-    options = {"generations": 8000, "population": 20, "episode_steps": 300}
+def test_train_resumes_after_kill_9(tmp_path, tmp_path_factory):
+    hurried = with_frequent_checkpoints(tmp_path_factory.mktemp("hurried") / "site")
+    options = {"generations": 2000, "population": 20, "episode_steps": 300}
     command = [
         "train",
         "ahhs",
@@ -101,7 +102,7 @@ def test_train_resumes_after_kill_9(tmp_path):
         *(f"--set={key}={value}" for key, value in options.items()),
     ]
     with subprocess.Popen(
-        [sys.executable, "-m", "evolvarium", *command], stderr=subprocess.DEVNULL
+        [sys.executable, "-m", "evolvarium", *command], env=hurried, stderr=subprocess.DEVNULL
     ) as process:
         while not (tmp_path / "checkpoint.npz").exists():
             assert process.poll() is None

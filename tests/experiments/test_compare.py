@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from support import contents, python
+from support import contents, python, with_frequent_checkpoints
 
 import evolvarium
 from evolvarium.training.lock import locked
@@ -34,7 +34,7 @@ replicates = 2
 episode_steps = 500
 population = 30
 [options.ahhs]
-generations = 12000
+generations = 2500
 [options.neat]
 generations = 40
 """
@@ -55,10 +55,10 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-def start(*arguments):
+def start(*arguments, env=None):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(
-        [sys.executable, "-m", *map(str, arguments)], start_new_session=True, **quiet
+        [sys.executable, "-m", *map(str, arguments)], start_new_session=True, env=env, **quiet
     )
 
 
@@ -74,6 +74,11 @@ def long_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("long") / "long.toml"
     path.write_text(LONG)
     return path
+
+
+@pytest.fixture(scope="module")
+def hurried(long_file):
+    return with_frequent_checkpoints(long_file.parent / "site")
 
 
 @pytest.fixture(scope="module")
@@ -279,16 +284,16 @@ def test_failing_runs_are_reported_and_stop_no_others(tmp_path):
 
 
 def test_after_ctrl_c_and_kill_9_the_same_command_ends_like_an_unbroken_one(
-    long_file, unbroken, tmp_path
+    long_file, unbroken, hurried, tmp_path
 ):
     command = ["evolvarium", "compare", long_file, "--out", tmp_path, "--workers", 2]
-    with start(*command) as process:
+    with start(*command, env=hurried) as process:
         wait_until(lambda: list(tmp_path.glob("runs/*/checkpoint.npz")))
         os.killpg(process.pid, signal.SIGINT)
         errors = process.communicate()[1]
     assert (process.returncode, "resumes" in errors, "Traceback" in errors) == (130, True, False)
     done = len(list(tmp_path.glob("runs/*/result.json")))
-    with start(*command) as process:
+    with start(*command, env=hurried) as process:
         wait_until(lambda: len(list(tmp_path.glob("runs/*/result.json"))) > done)
         workers = psutil.Process(process.pid).children()
         process.kill()
@@ -299,7 +304,9 @@ def test_after_ctrl_c_and_kill_9_the_same_command_ends_like_an_unbroken_one(
     assert table(tmp_path) == unbroken
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_results(long_file, unbroken, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(
+    long_file, unbroken, hurried, tmp_path
+):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -312,7 +319,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(long_file, unbroke
         home = tmp_path / f"home-{len(cluster)}"
         home.mkdir()
         command = [sys.executable, "-m", f"distributed.cli.dask_{name}", *arguments, *local]
-        cluster.append(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
+        cluster.append(subprocess.Popen(command, cwd=home, env=hurried, stderr=subprocess.DEVNULL))
 
     def kill_a_worker_in_mid_run(progress):
         if progress.under_way > 0 and cluster[1].poll() is None:
