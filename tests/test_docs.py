@@ -8,6 +8,12 @@ from support import ROOT, python
 from evolvarium.experiments.experiment_file import make_plan, read_plan
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+SHORTENED = {  # tuning and benchmarks take minutes, so they get less of everything
+    "trials=24": "trials=2, runs=1, generations=2",
+    '"trend", "paper"': '"trend", "few-steps"',
+    "replicates=10": "replicates=1",
+    "seconds=4, speed=2": "seconds=0.2, speed=2",
+}
 
 
 def blocks(name, language):
@@ -18,9 +24,10 @@ def blocks(name, language):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "python")])
 def test_a_pages_code_runs(name, tmp_path):
-    # The tutorial's tuning and benchmark take minutes, so they get less of everything.
-    code = "\n".join(blocks(name, "python")).replace("trials=24", "trials=2, runs=1, generations=2")
-    (tmp_path / "page.py").write_text(code.replace("replicates=10", "replicates=1"), "utf-8")
+    code = "\n".join(blocks(name, "python"))
+    for long, short in SHORTENED.items():
+        code = code.replace(long, short)
+    (tmp_path / "page.py").write_text(code, "utf-8")
     done = python("page.py", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
 
