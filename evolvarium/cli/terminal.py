@@ -23,10 +23,12 @@ def print_table(rows: list[dict[str, str]], title: str | None = None) -> None:
     from rich.table import Column, Table
 
     if rows:
+        # A ranking has so many columns that lines between them would not fit in a terminal.
+        bare: dict[str, Any] = {"box": None, "collapse_padding": True, "pad_edge": False}
         table = Table(
-            *(Column(name, min_width=0 if title else 13) for name in rows[0]),
+            *(Column(name, min_width=0 if title else 13, overflow="fold") for name in rows[0]),
             title=title,
-            show_lines=not title,
+            **bare if title else {"show_lines": True},
         )
         for row in rows:
             table.add_row(*row.values())

@@ -1,6 +1,8 @@
 """The base of a task's world in plain Python."""
 
 from abc import abstractmethod
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -65,7 +67,8 @@ class PythonWorld(World):
         action = finite_actions(action, self.action_shape)
         observation, rewards, terminated = self.advance(action.clip(-1, 1))
         rewards = np.array(rewards, np.float64)
-        reward = sum(rewards.tolist()) / len(rewards)
+        # In order, as a compiled task adds them. `sum` would correct for rounding.
+        reward = reduce(add, rewards.tolist(), 0.0) / len(rewards)
         self.steps += 1
         self._total += reward
         truncated = self.steps >= self.task.episode_steps or self.cut_short()

@@ -104,7 +104,7 @@ class CmaEs(VectorSearch):
                 self._sample()
                 self._update(fitness)
             if not np.array_equal(self._strategy.mean, state["now"]["mean"]):
-                # Another machine's BLAS took another path; go on from where the search stood.
+                # Another BLAS or Python rounded differently; go on from where the search stood.
                 self._begin(**state["now"], seed=int(self.rng.integers(2**63)))
 
 

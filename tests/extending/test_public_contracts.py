@@ -99,3 +99,23 @@ def test_a_vector_encoding_learns_under_every_search(search):
     episode = analysis.trace(run.champion)
     assert isinstance(episode, analysis.Trace)
     np.testing.assert_allclose(episode.world["x"], episode.sensors.values[..., 0], atol=1e-6)
+
+
+def test_a_plain_worlds_rewards_are_added_in_order():
+    class Uneven(evolvarium.Task):
+        n_agents: int = 3
+        body = evolvarium.Body((evolvarium.Sensor("nothing"),), (evolvarium.Actuator("move"),))
+
+        def world(self):
+            return Paying(self)
+
+    class Paying(evolvarium.PythonWorld):
+        def begin(self, seed, start):
+            return np.zeros((3, 1))
+
+        def advance(self, action):
+            return np.zeros((3, 1)), [0.1, 0.2, 0.3], True
+
+    world = Uneven().world()
+    world.reset(0, np.empty(0))
+    assert world.step(np.zeros((3, 1)))[1] == (0.1 + 0.2 + 0.3) / 3 != 0.6 / 3
