@@ -34,6 +34,7 @@ class AgentVecEnv(VecEnv):
         super().__init__(self.num_envs, self.observation_space, self.action_space)
         self._returns = np.zeros(self.num_envs)
         self._lengths = np.zeros(self.num_envs, np.int64)
+        self._recent_infos: list[list[Any]] = [[None] * self.num_envs for _ in range(2)]
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         self._world_seed = seed
@@ -88,7 +89,7 @@ class AgentVecEnv(VecEnv):
         self._lengths += 1
         ended = terminated | truncated
         done = ended.repeat(n_agents)
-        infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
+        infos = self._new_infos()
         if ended.any():
             for slot in np.flatnonzero(done):
                 world, agent = divmod(slot, n_agents)
@@ -102,6 +103,14 @@ class AgentVecEnv(VecEnv):
             self._returns[done] = self._lengths[done] = 0
             observations, _ = self.worlds.reset(options={"reset_mask": ended})
         return observations.reshape(self.num_envs, -1), rewards.astype(np.float32), done, infos
+
+    def _new_infos(self) -> list[dict[str, Any]]:
+        """Each frees one from two steps ago, or so many would set off the garbage collector."""
+        self._recent_infos.reverse()
+        infos = self._recent_infos[0]
+        for slot in range(self.num_envs):
+            infos[slot] = {"TimeLimit.truncated": False}
+        return infos.copy()
 
     def get_images(self) -> Sequence[Array | None]:
         frames: Any = self.worlds.render()
