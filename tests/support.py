@@ -1,6 +1,5 @@
 """Helpers that several test files use."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,17 +11,6 @@ PENDULUMS, TMAZE = "evolvarium/CoupledPendulums-v0", "evolvarium/TMaze-v0"
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
-
-
-def with_frequent_checkpoints(folder):
-    """An environment for new Pythons, in which even a short run can be stopped midway."""
-    folder.mkdir()
-    (folder / "sitecustomize.py").write_text(
-        "from evolvarium.experiments import segment\n"
-        "from evolvarium.training import train\n"
-        "segment.SEGMENT_SECONDS = train.CHECKPOINT_SECONDS = 0.1\n"
-    )
-    return os.environ | {"PYTHONPATH": str(folder)}
 
 
 def contents(folder):

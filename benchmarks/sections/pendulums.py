@@ -1,15 +1,13 @@
 """AHHS on the pendulums, beside the C and JAX loops on the same evolved controllers."""
 
 import ctypes
-import itertools
 import os
 import subprocess
 import tempfile
-import timeit
 from functools import partial
 
 import numpy as np
-from sections.tools import millions, rates_in_turns, row, table, use_one_core
+from sections.tools import beside_training, millions, row, table, use_one_core
 
 import evolvarium
 from evolvarium.controllers.hormones.tables import OFFSET, SLOPE, by_hormone
@@ -71,13 +69,7 @@ def rates(loops, carts):
         lambda: evolvarium.evaluate(batch, "pendulums", n_agents=carts).steps.sum() * carts
     )
     steps = [trial() for trial in trials]
-    timings, turns = [[] for _ in trials], itertools.cycle(range(len(trials)))
-
-    def time_next_trial():
-        at = next(turns)
-        timings[at].append(timeit.timeit(trials[at], number=1))
-
-    (train,) = rates_in_turns("ahhs", "pendulums", [{"n_agents": carts}], 4, time_next_trial)
+    train, timings = beside_training(trials, "ahhs", "pendulums", seeds=4, n_agents=carts)
     return *(count / np.mean(spent) for count, spent in zip(steps, timings, strict=True)), train
 
 

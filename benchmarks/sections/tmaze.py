@@ -1,12 +1,9 @@
 """The T-maze, beside a plain loop of pymunk and numpy."""
 
-import itertools
-import timeit
-
 import gymnasium as gym
 import numpy as np
 from peers.tmaze_plain import trial
-from sections.tools import rates_in_turns, row, table, use_one_core
+from sections.tools import beside_training, row, table, use_one_core
 
 import evolvarium
 
@@ -49,14 +46,12 @@ def main():
         "`evaluate` on pymunk": (evaluate(), 4 * TRIAL_STEPS),
         "scoring the 100 test trials on pymunk": (evaluate(held_out=True), 100 * TRIAL_STEPS),
     }
-    timings, turns = {name: [] for name in trials}, itertools.cycle(trials)
-
-    def time_next_trial():
-        name = next(turns)
-        timings[name].append(timeit.timeit(trials[name][0], number=1))
-
-    (training,) = rates_in_turns("modular-age", "tmaze", [{}], between=time_next_trial)
-    rates = {name: trials[name][1] / np.median(seconds) for name, seconds in timings.items()}
+    works, steps = zip(*trials.values(), strict=True)
+    training, timings = beside_training(works, "modular-age", "tmaze")
+    rates = {
+        name: count / np.median(spent)
+        for name, count, spent in zip(trials, steps, timings, strict=True)
+    }
     rates["`train modular-age`, 200 generations, 3 seeds"] = training
     plain = rates["plain pymunk and numpy"]
     table("The T-maze, one robot", "", "simulated steps a second", "/ plain")

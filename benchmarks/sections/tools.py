@@ -2,8 +2,10 @@
 
 import dataclasses
 import gc
+import itertools
 import os
 import time
+import timeit
 
 import numpy as np
 
@@ -69,6 +71,19 @@ def rates_in_turns(method, task, variants, seeds=3, between=lambda: None):
         for at, run in enumerate(map(Training.finish, runs)):
             finished[at].append(dataclasses.replace(run, seconds=spent[at] + run.scoring_seconds))
     return np.array([training_rate(own) for own in finished])
+
+
+def beside_training(trials, method, task, seeds=3, **options):
+    """The runs' rate, and each trial's seconds. After each turn of the runs, one is timed."""
+    timings = [[] for _ in trials]
+    turns = itertools.cycle(zip(trials, timings, strict=True))
+
+    def time_next_trial():
+        trial, spent = next(turns)
+        spent.append(timeit.timeit(trial, number=1))
+
+    (rate,) = rates_in_turns(method, task, [options], seeds, time_next_trial)
+    return rate, timings
 
 
 def table(title, *columns):

@@ -20,19 +20,19 @@ def complain(message: str) -> None:
 
 def print_table(rows: list[dict[str, str]], title: str | None = None) -> None:
     """With a title, it is a table of figures, and compact."""
-    from rich.table import Column, Table
+    from rich.table import Table
 
-    if rows:
-        # A ranking has so many columns that lines between them would not fit in a terminal.
-        bare: dict[str, Any] = {"box": None, "collapse_padding": True, "pad_edge": False}
-        table = Table(
-            *(Column(name, min_width=0 if title else 13, overflow="fold") for name in rows[0]),
-            title=title,
-            **bare if title else {"show_lines": True},
-        )
-        for row in rows:
-            table.add_row(*row.values())
-        Console(markup=False, highlight=False, emoji=False).print(table)
+    if not rows:
+        return
+    if title:  # a ranking, with so many columns that lines between them would not fit
+        table, least_width = Table(title=title, box=None, collapse_padding=True, pad_edge=False), 0
+    else:
+        table, least_width = Table(show_lines=True), 13
+    for name in rows[0]:
+        table.add_column(name, min_width=least_width, overflow="fold")
+    for row in rows:
+        table.add_row(*row.values())
+    Console(markup=False, highlight=False, emoji=False).print(table)
 
 
 def print_conditions(by_condition: list[dict[str, Any]]) -> None:

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from PIL import Image
-from support import contents, python, with_frequent_checkpoints
+from support import contents, python
 
 import evolvarium
 
@@ -90,8 +90,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(folder, command, message):
     assert contents(folder) == before
 
 
-def test_train_resumes_after_kill_9(tmp_path, tmp_path_factory):
-    hurried = with_frequent_checkpoints(tmp_path_factory.mktemp("hurried") / "site")
+def test_train_resumes_after_kill_9(hurried, tmp_path):
     options = {"generations": 2000, "population": 20, "episode_steps": 300}
     command = [
         "train",

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from support import contents, python, with_frequent_checkpoints
+from support import contents, python
 
 import evolvarium
 from evolvarium.training.lock import locked
@@ -74,11 +74,6 @@ def long_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("long") / "long.toml"
     path.write_text(LONG)
     return path
-
-
-@pytest.fixture(scope="module")
-def hurried(long_file):
-    return with_frequent_checkpoints(long_file.parent / "site")
 
 
 @pytest.fixture(scope="module")
